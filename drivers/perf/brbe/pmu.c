@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Branch stacks for the Arm CPU PMU: who uses each CPU's buffer, and when it
+ * starts afresh.
+ *
+ * The buffer keeps running while the PMU is merely stopped, which perf does
+ * at every tick for an event with a frequency. It is emptied only when what it
+ * holds would mislead: after a pause, a change of events or a change of task.
+ */
+#define pr_fmt(fmt) "arm_brbe: " fmt
+
+#include <linux/cleanup.h>
+#include <linux/log2.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <linux/perf/arm_brbe.h>
+#include <linux/perf/arm_pmu.h>
+#include <linux/perf/arm_pmuv3.h>
+#include <linux/smp.h>
+#include <linux/string.h>
+
+#include <asm/virt.h>
+
+#include "hw.h"
+#include "snapshot.h"
+
+/**
+ * struct brbe_cpu - The state of one CPU's buffer.
+ * @size: How many records it holds; 0 if this CPU has none.
+ * @users: A bit for each counter whose event has a branch stack.
+ * @samplers: Those of @users that take samples.
+ * @brbfcr: The type filter in force, while brbe_live_records is not 0.
+ */
+struct brbe_cpu {
+	unsigned int size;
+	unsigned long users;
+	unsigned long samplers;
+	u64 brbfcr;
+};
+
+/**
+ * struct brbe_scratch - The overflow handler's room.
+ * @count: How many records it has read.
+ * @shared: They are in @records, for several events. Otherwise they are in
+ *	@stack already, and one event decodes them there.
+ * @records: The records, kept whole.
+ * @stack: What one event sees of them.
+ */
+struct brbe_scratch {
+	unsigned int count;
+	bool shared;
+	union brbe_record records[BRBE_MAX_RECORDS];
+	struct perf_branch_stack stack;
+};
+
+static DEFINE_PER_CPU(struct brbe_cpu, brbe_cpu);
+static struct brbe_scratch __percpu *brbe_scratch __read_mostly;
+
+/* An event keeps its filter in two words that Arm has no other use for. */
+static struct brbe_filter brbe_event_filter(const struct perf_event *event)
+{
+	return (struct brbe_filter) {
+		.types = event->hw.branch_reg.config,
+		.control = event->hw.extra_reg.config,
+	};
+}
+
+/* Stop recording until arm_brbe_start() finds users. */
+static void brbe_switch_off(void)
+{
+	if (!__this_cpu_read(brbe_live_records))
+		return;
+
+	/* In this order, since a snapshot can come at any point. */
+	__this_cpu_write(brbe_live_records, 0);
+	barrier();
+	brbe_hw_disable();
+}
+
+static void brbe_switch_on(struct arm_pmu *pmu, struct brbe_cpu *cpu)
+{
+	struct perf_event **events = this_cpu_ptr(pmu->hw_events)->events;
+	struct brbe_filter all = {};
+	unsigned int idx;
+
+	for_each_set_bit(idx, &cpu->users, ARMPMU_MAX_HWEVENTS) {
+		struct brbe_filter filter = brbe_event_filter(events[idx]);
+
+		all.types |= filter.types;
+		all.control |= filter.control;
+	}
+
+	/* Any counter freezes the buffer, so allow that only if a sample needs it. */
+	cpu->brbfcr = brbe_filter_brbfcr(all);
+	brbe_hw_enable(brbe_filter_brbcr(all) | (cpu->samplers ? BRBCR_FZP : 0), cpu->brbfcr);
+	__this_cpu_write(brbe_live_records, cpu->size);
+}
+
+/**
+ * arm_brbe_start() - Have the buffer run, as the PMU is about to.
+ * @pmu: This CPU's PMU.
+ */
+void arm_brbe_start(struct arm_pmu *pmu)
+{
+	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
+
+	if (!cpu->users || !cpu->size)
+		return;
+
+	if (!__this_cpu_read(brbe_live_records)) {
+		brbe_switch_on(pmu, cpu);
+		return;
+	}
+
+	/*
+	 * With an overflow still waiting for its interrupt, the frozen records
+	 * are that sample's. Its handler, or whoever cancels it, comes here again.
+	 */
+	if (cpu->samplers && brbe_hw_paused() && !(read_pmovsclr() & cpu->samplers))
+		brbe_hw_restart(cpu->brbfcr);
+}
+
+/**
+ * arm_brbe_reset() - Leave the buffer off, before power is lost or after it is back.
+ * @pmu: This CPU's PMU.
+ */
+void arm_brbe_reset(struct arm_pmu *pmu)
+{
+	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
+
+	if (!pmu->branch_records)
+		return;
+
+	__this_cpu_write(brbe_live_records, 0);
+	barrier();
+
+	/* This may be a CPU that was offline when the PMU was probed. */
+	cpu->size = brbe_hw_probe();
+	if (cpu->size)
+		brbe_hw_disable();
+}
+
+/**
+ * arm_brbe_event_init() - Check and prepare an event that has a branch stack.
+ * @event: The new event.
+ *
+ * Return: 0, or -EOPNOTSUPP.
+ */
+int arm_brbe_event_init(struct perf_event *event)
+{
+	struct brbe_filter filter;
+
+	if (!to_arm_pmu(event->pmu)->branch_records || !brbe_filter_supported(&event->attr))
+		return -EOPNOTSUPP;
+
+	/* Firmware may describe different CPUs as one PMU. */
+	if (event->cpu >= 0 && cpu_online(event->cpu) && !per_cpu(brbe_cpu, event->cpu).size)
+		return -EOPNOTSUPP;
+
+	filter = brbe_filter_from_perf(event->attr.branch_sample_type, is_kernel_in_hyp_mode());
+	event->hw.branch_reg.config = filter.types;
+	event->hw.extra_reg.config = filter.control;
+	event->attach_state |= PERF_ATTACH_SCHED_CB;
+	return 0;
+}
+
+/**
+ * arm_brbe_event_add() - Count an event with a branch stack among the users.
+ * @event: The event, which has just been given a counter on this CPU.
+ *
+ * Context: The PMU is stopped.
+ */
+void arm_brbe_event_add(struct perf_event *event)
+{
+	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
+
+	__set_bit(event->hw.idx, &cpu->users);
+	if (arm_brbe_samples(event))
+		__set_bit(event->hw.idx, &cpu->samplers);
+	brbe_switch_off();
+	perf_sched_cb_inc(event->pmu);
+}
+
+/**
+ * arm_brbe_event_del() - Undo arm_brbe_event_add().
+ * @event: The event, which is stopped but still has its counter.
+ *
+ * Context: The PMU is stopped.
+ */
+void arm_brbe_event_del(struct perf_event *event)
+{
+	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
+
+	perf_sched_cb_dec(event->pmu);
+	__clear_bit(event->hw.idx, &cpu->samplers);
+	__clear_bit(event->hw.idx, &cpu->users);
+	brbe_switch_off();
+}
+
+/**
+ * arm_brbe_capture() - Read the buffer once, for all the events that overflowed.
+ * @overflowed: The PMU's overflow flags.
+ *
+ * Context: The overflow handler, before arm_brbe_save().
+ */
+void arm_brbe_capture(u64 overflowed)
+{
+	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
+	u64 readers = overflowed & cpu->samplers;
+	struct brbe_scratch *scratch;
+	union brbe_record *to;
+
+	if (!readers)
+		return;
+
+	scratch = this_cpu_ptr(brbe_scratch);
+	scratch->shared = !is_power_of_2(readers);
+	to = scratch->shared ? scratch->records : (union brbe_record *)scratch->stack.entries;
+	scratch->count = __this_cpu_read(brbe_live_records) ?
+			 brbe_hw_read(to, cpu->size, cpu->brbfcr) : 0;
+}
+
+/**
+ * arm_brbe_save() - Give a sample its event's share of the captured records.
+ * @event: An event that overflowed, and for which arm_brbe_samples() holds.
+ * @data: Its sample. The stack is good until the next call.
+ */
+void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data)
+{
+	struct brbe_scratch *scratch = this_cpu_ptr(brbe_scratch);
+	struct perf_branch_stack *stack = &scratch->stack;
+	union brbe_record *records = (union brbe_record *)stack->entries;
+
+	if (scratch->shared)
+		memcpy(records, scratch->records, scratch->count * sizeof(*records));
+
+	stack->hw_idx = 0;
+	stack->nr = brbe_records_decode(records, scratch->count, brbe_event_filter(event));
+	perf_sample_save_brstack(data, event, stack, NULL);
+}
+
+/*
+ * Records do not say whose they are. They go on the way out as well as on the
+ * way in, because an NMI can take a sample between the two.
+ */
+static void brbe_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task,
+			    bool sched_in)
+{
+	if (__this_cpu_read(brbe_live_records))
+		brbe_hw_invalidate();
+}
+
+static void brbe_probe_cpu(void *unused)
+{
+	__this_cpu_write(brbe_cpu.size, brbe_hw_probe());
+}
+
+/* Set up what all PMUs share. Most machines never need it. */
+static bool brbe_setup(void)
+{
+	static DEFINE_MUTEX(lock);
+	struct brbe_scratch __percpu *scratch;
+
+	guard(mutex)(&lock);
+	if (brbe_scratch)
+		return true;
+
+	scratch = __alloc_percpu(struct_size_t(struct brbe_scratch, stack.entries,
+					       BRBE_MAX_RECORDS),
+				 __alignof__(struct brbe_scratch));
+	if (!scratch)
+		return false;
+
+	brbe_scratch = scratch;
+	brbe_record_init();
+	brbe_snapshot_register();
+	return true;
+}
+
+/**
+ * arm_brbe_probe() - Offer branch stacks on a PMU whose CPUs can record them.
+ * @pmu: The PMU, not yet registered. Its branch_records tells the outcome.
+ */
+void arm_brbe_probe(struct arm_pmu *pmu)
+{
+	unsigned int cpu, size = 0;
+
+	on_each_cpu_mask(&pmu->supported_cpus, brbe_probe_cpu, NULL, true);
+	for_each_cpu(cpu, &pmu->supported_cpus)
+		size = max(size, per_cpu(brbe_cpu, cpu).size);
+	if (!size)
+		return;
+
+	if (!brbe_setup()) {
+		pr_warn("out of memory, so branch stacks are not available\n");
+		return;
+	}
+
+	pmu->branch_records = size;
+	pmu->pmu.sched_task = brbe_sched_task;
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From branch records to the entries that one event may see.
+ *
+ * The hardware records for all events on a CPU at once. Each event gets what
+ * it would have got alone, as far back as the shared buffer reaches.
+ */
+#include <linux/bitfield.h>
+#include <linux/cache.h>
+#include <linux/kprobes.h>
+#include <linux/minmax.h>
+
+#include "record.h"
+
+/* Above this, a count needs more than the 16 bits that perf has for it. */
+#define BRBE_MAX_EXPONENT	8
+
+/* Bit 55 selects the half of the address space, whatever the tag. */
+#define BRBE_KERNEL_ADDRESS	BIT_ULL(55)
+
+/* An entry's bit fields as one word, in either byte order */
+#define BRBE_FIELDS(...)	((union brbe_record) { .entry = { __VA_ARGS__ } }.info)
+
+/*
+ * Nearly every record is plain: it has both ends, a type below 16 and a count
+ * below 512, which the hardware writes as an integer. Its other fields follow
+ * from seven bits, and are looked up.
+ */
+#define BRBE_NOT_PLAIN		(GENMASK_ULL(13, 12) | GENMASK_ULL(46, 41))
+#define BRBE_PLAIN_CYCLES	GENMASK_ULL(40, 32)
+#define BRBE_PLAIN_KEY		GENMASK_ULL(11, 5)	/* TYPE, EL and MPRED */
+
+/*
+ * The table also says what a filter must allow for the record to pass: a bit
+ * for its type and one for its level, kept where perf's entry has room.
+ */
+#define BRBE_NEEDS(types, levels)	BRBE_FIELDS(.reserved = (types) << 2 | (levels))
+#define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBCR_USER | BRBCR_KERNEL)
+
+static u64 brbe_plain_fields[BIT(7)] __read_mostly;
+
+static const struct {
+	u8 type;
+	u8 new_type;
+} brbe_perf_types[BRBE_TYPES] = {
+	[BRBE_TYPE_DIRECT]	= { PERF_BR_UNCOND },
+	[BRBE_TYPE_INDIRECT]	= { PERF_BR_IND },
+	[BRBE_TYPE_DIRCALL]	= { PERF_BR_CALL },
+	[BRBE_TYPE_INDCALL]	= { PERF_BR_IND_CALL },
+	[BRBE_TYPE_RETURN]	= { PERF_BR_RET },
+	[BRBE_TYPE_ERET]	= { PERF_BR_ERET },
+	[BRBE_TYPE_CONDDIR]	= { PERF_BR_COND },
+	[BRBE_TYPE_CALL]	= { PERF_BR_SYSCALL },
+	[BRBE_TYPE_TRAP]	= { PERF_BR_IRQ },
+	[BRBE_TYPE_IRQ]		= { PERF_BR_IRQ },
+	[BRBE_TYPE_SERROR]	= { PERF_BR_SERROR },
+	[BRBE_TYPE_ALIGNMENT]	= { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_ALGN },
+	[BRBE_TYPE_INSN_FAULT]	= { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_INST },
+	[BRBE_TYPE_DATA_FAULT]	= { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_DATA },
+};
+
+/* Return the cycles since the record before, or 0 if they are unknown. */
+static __always_inline unsigned int brbe_cycles(u64 info)
+{
+	unsigned int mantissa = FIELD_GET(BRBINF_MANTISSA, info);
+	unsigned int exponent = FIELD_GET(BRBINF_EXPONENT, info);
+
+	if (info & BRBINF_CCU)
+		return 0;
+	if (!exponent)
+		return mantissa;
+	if (exponent > BRBE_MAX_EXPONENT)
+		return U16_MAX;
+	return (256 + mantissa) << (exponent - 1);
+}
+
+/* EL2 is recorded only under VHE, where it is the kernel. */
+static __always_inline u64 brbe_target_level(u64 info)
+{
+	return info & BRBINF_EL ? BRBCR_KERNEL : BRBCR_USER;
+}
+
+/* Return the VALID bits of the ends that lie in levels which @filter wants. */
+static __always_inline u64 brbe_wanted_ends(const union brbe_record *record,
+					    struct brbe_filter filter)
+{
+	u64 type = FIELD_GET(BRBINF_TYPE, record->info);
+	u64 target = brbe_target_level(record->info);
+	u64 source, ends = 0;
+
+	/* The hardware gives only the target's level. */
+	if (BIT_ULL(type) & BRBE_BRANCHES)
+		source = target;
+	else if (type == BRBE_TYPE_ERET || (record->source & BRBE_KERNEL_ADDRESS))
+		source = BRBCR_KERNEL;
+	else
+		source = BRBCR_USER;
+
+	if (filter.control & source)
+		ends |= BRBINF_HAS_SOURCE;
+	if (filter.control & target)
+		ends |= BRBINF_HAS_TARGET;
+	return ends & record->info;
+}
+
+/* User code can branch to any address, but is not shown even that one. */
+static __always_inline u64 brbe_barred_addresses(struct brbe_filter filter)
+{
+	return filter.control & BRBCR_KERNEL ? 0 : BRBE_KERNEL_ADDRESS;
+}
+
+/**
+ * brbe_record_decode() - Turn one record into an entry.
+ * @record: The record. It is replaced by the entry if that is wanted.
+ * @filter: What the reader may see.
+ *
+ * Return: true if @filter wants the record.
+ */
+bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
+{
+	u64 info = record->info, type = FIELD_GET(BRBINF_TYPE, info);
+	u64 ends = brbe_wanted_ends(record, filter);
+	struct perf_branch_entry entry = {
+		.type = brbe_perf_types[type].type,
+		.new_type = brbe_perf_types[type].new_type,
+	};
+
+	if (!ends || !(filter.types & BIT_ULL(type)))
+		return false;
+
+	if (ends & BRBINF_HAS_SOURCE) {
+		entry.from = record->source;
+		if (filter.control & BRBCR_CC)
+			entry.cycles = brbe_cycles(info);
+		if (filter.control & BRBCR_MPRED) {
+			entry.mispred = !!(info & BRBINF_MPRED);
+			entry.predicted = !entry.mispred;
+		}
+	}
+
+	if ((ends & BRBINF_HAS_TARGET) && !(record->target & brbe_barred_addresses(filter))) {
+		entry.to = record->target;
+		entry.priv = info & BRBINF_EL ? PERF_BR_PRIV_KERNEL : PERF_BR_PRIV_USER;
+	}
+
+	record->entry = entry;
+	return true;
+}
+NOKPROBE_SYMBOL(brbe_record_decode);
+
+/**
+ * brbe_record_init() - Prepare brbe_records_decode(). This may be repeated.
+ */
+void brbe_record_init(void)
+{
+	const struct brbe_filter all = {
+		.types = BRBE_BRANCHES,
+		.control = BRBCR_USER | BRBCR_KERNEL | BRBCR_MPRED,
+	};
+
+	for (int key = 0; key < ARRAY_SIZE(brbe_plain_fields); key++) {
+		u64 info = FIELD_PREP(BRBE_PLAIN_KEY, key) | BRBINF_VALID;
+		u64 needs = BRBE_NEEDS(BIT(FIELD_GET(BRBINF_TYPE, info)), brbe_target_level(info));
+		union brbe_record record = { .info = info };
+
+		brbe_plain_fields[key] = needs | (brbe_record_decode(&record, all) ? record.info : 0);
+	}
+}
+
+/*
+ * Leave an entry of unknown type that holds only the record's cycles. They are
+ * unknown, as they would be in the hardware, if it came from a level which is
+ * not recorded.
+ */
+static __always_inline void brbe_mark_dropped(union brbe_record *record, struct brbe_filter filter)
+{
+	bool counts = brbe_wanted_ends(record, filter) == BRBINF_VALID;
+
+	record->info = BRBE_FIELDS(.cycles = counts ? brbe_cycles(record->info) : 0);
+}
+
+/* Close up over the dropped records. An entry's cycles run from the entry before it. */
+static noinline unsigned int brbe_compact(union brbe_record *records, unsigned int count)
+{
+	struct perf_branch_entry *newer = NULL;
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		const struct perf_branch_entry *entry = &records[i].entry;
+
+		if (entry->type != PERF_BR_UNKNOWN) {
+			newer = &records[kept++].entry;
+			*newer = *entry;
+		} else if (newer && newer->cycles) {
+			/* Past the oldest record, the start of the count is lost. */
+			bool known = entry->cycles && i + 1 < count;
+			unsigned int sum = newer->cycles + entry->cycles;
+
+			newer->cycles = known ? min_t(unsigned int, sum, U16_MAX) : 0;
+		}
+	}
+	return kept;
+}
+NOKPROBE_SYMBOL(brbe_compact);
+
+/**
+ * brbe_records_decode() - Replace records by the entries that a filter wants.
+ * @records: The records, newest first. The first invalid one ends them.
+ * @count: How many there are at most.
+ * @filter: What the reader may see.
+ *
+ * Context: Any.
+ * Return: The number of entries.
+ */
+unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
+				 struct brbe_filter filter)
+{
+	const u64 refused = BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
+							filter.control & (BRBCR_USER | BRBCR_KERNEL));
+	const u64 flags = filter.control & BRBCR_MPRED ? 0 : BRBE_FIELDS(.mispred = 1, .predicted = 1);
+	const u64 cycle = filter.control & BRBCR_CC ? BRBE_FIELDS(.cycles = 1) : 0;
+	const u64 barred = brbe_barred_addresses(filter);
+	const u64 shown = ~(BRBE_ALL_NEEDS | flags);
+	union brbe_record *record, *end = records + count;
+	bool dropped = false;
+
+	for (record = records; record != end; record++) {
+		const u64 info = record->info, target = record->target;
+		const u64 fields = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)];
+
+		if (likely((info & (BRBINF_VALID | BRBE_NOT_PLAIN)) == BRBINF_VALID &&
+			   !(fields & refused) && !(target & barred))) {
+			record->info = (fields & shown) + FIELD_GET(BRBE_PLAIN_CYCLES, info) * cycle;
+		} else if (!(info & BRBINF_VALID)) {
+			count = record - records;
+			break;
+		} else if (!brbe_record_decode(record, filter)) {
+			brbe_mark_dropped(record, filter);
+			dropped = true;
+		}
+	}
+
+	return dropped ? brbe_compact(records, count) : count;
+}
+NOKPROBE_SYMBOL(brbe_records_decode);

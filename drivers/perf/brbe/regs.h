@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Fields of the FEAT_BRBE registers, for C and for assembly.
+ */
+#ifndef __BRBE_REGS_H
+#define __BRBE_REGS_H
+
+#include <linux/bits.h>
+
+#define BRBE_BANK_RECORDS	32
+#define BRBE_MAX_RECORDS	64
+
+#define BRBIDR_NUMREC		GENMASK_ULL(7, 0)
+#define BRBIDR_FORMAT		GENMASK_ULL(11, 8)
+#define BRBIDR_CC		GENMASK_ULL(15, 12)
+#define BRBIDR_CC_20_BITS	5
+
+/* In BRBCR_EL2 the first two are E0HBRE and E2BRE, so they suit VHE too. */
+#define BRBCR_USER		BIT_ULL(0)
+#define BRBCR_KERNEL		BIT_ULL(1)
+#define BRBCR_CC		BIT_ULL(3)
+#define BRBCR_MPRED		BIT_ULL(4)
+#define BRBCR_TS_VIRTUAL	BIT_ULL(5)
+#define BRBCR_FZP		BIT_ULL(8)
+#define BRBCR_ERTN		BIT_ULL(22)
+#define BRBCR_EXCEPTION		BIT_ULL(23)
+
+#define BRBFCR_PAUSED		BIT_ULL(7)
+#define BRBFCR_DIRECT		BIT_ULL(17)
+#define BRBFCR_INDIRECT		BIT_ULL(18)
+#define BRBFCR_RTN		BIT_ULL(19)
+#define BRBFCR_INDCALL		BIT_ULL(20)
+#define BRBFCR_DIRCALL		BIT_ULL(21)
+#define BRBFCR_CONDDIR		BIT_ULL(22)
+#define BRBFCR_BANK_1		BIT_ULL(28)
+
+#define BRBINF_HAS_TARGET	BIT_ULL(0)
+#define BRBINF_HAS_SOURCE	BIT_ULL(1)
+#define BRBINF_VALID		(BRBINF_HAS_TARGET | BRBINF_HAS_SOURCE)
+#define BRBINF_MPRED		BIT_ULL(5)
+#define BRBINF_EL		GENMASK_ULL(7, 6)
+#define BRBINF_TYPE		GENMASK_ULL(13, 8)
+#define BRBINF_MANTISSA		GENMASK_ULL(39, 32)
+#define BRBINF_EXPONENT		GENMASK_ULL(45, 40)
+#define BRBINF_CCU		BIT_ULL(46)
+
+/* The values of BRBINF_TYPE that perf has a name for */
+#define BRBE_TYPE_DIRECT	0x00
+#define BRBE_TYPE_INDIRECT	0x01
+#define BRBE_TYPE_DIRCALL	0x02
+#define BRBE_TYPE_INDCALL	0x03
+#define BRBE_TYPE_RETURN	0x05
+#define BRBE_TYPE_ERET		0x07
+#define BRBE_TYPE_CONDDIR	0x08
+#define BRBE_TYPE_CALL		0x22
+#define BRBE_TYPE_TRAP		0x23
+#define BRBE_TYPE_SERROR	0x24
+#define BRBE_TYPE_ALIGNMENT	0x2a
+#define BRBE_TYPE_INSN_FAULT	0x2b
+#define BRBE_TYPE_DATA_FAULT	0x2c
+#define BRBE_TYPE_IRQ		0x2e
+#define BRBE_TYPES		64
+
+#endif /* __BRBE_REGS_H */

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds QEMU, kernels and guest programs, and runs them."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+TOP = Path(__file__).resolve().parents[2]
+
+
+class Error(Exception):
+    """A failure that its message explains, so it needs no traceback."""
+
+
+def say(text: str) -> None:
+    """Report progress without touching the command's standard output."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def run_main(main: Callable[[], int], failure: int = 1) -> NoReturn:
+    """Run a command's main(), unwinding through its clean-ups on a signal."""
+    def leave(number: int, _frame: object) -> None:
+        sys.exit(128 + number)
+
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, leave)
+    try:
+        sys.exit(main())
+    except (Error, OSError) as error:
+        say(f"{Path(sys.argv[0]).name}: {error}")
+        sys.exit(failure)

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fetches Debian packages through a private apt, leaving the host's alone."""
+
+import contextlib
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from . import Error, cache, host
+from .step import Step
+
+SUITE = "trixie"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def _mirrors(step: Step) -> tuple[str, str]:
+    """Return the archive and the security archive."""
+    if mirror := os.environ.get("DEBIAN_MIRROR", "").rstrip("/"):
+        return mirror, f"{mirror}-security"
+
+    targets = subprocess.check_output(
+        ["apt-get", "indextargets", "--format", "$(REPO_URI) $(LABEL)"], text=True)
+    known = {label: uri for uri, _, label in (row.partition(" ") for row in targets.splitlines())}
+    if "Debian" in known and "Debian-Security" in known:
+        return known["Debian"], known["Debian-Security"]
+
+    host.require("mmdebstrap")
+    with tempfile.TemporaryDirectory() as scratch:
+        step.run("mmdebstrap", "--mode=chrootless", "--variant=extract", "--skip=update",
+                 "--skip=check/chrootless", SUITE, scratch)
+        text = Path(scratch, "etc/apt/sources.list").read_text(encoding="utf-8")
+    default = re.findall(r"\w+://\S+", text)[0]
+    return known.get("Debian", default), f"{default}-security"
+
+
+class Apt:
+    """An apt for one architecture, to which no package looks installed."""
+
+    def __init__(self, step: Step, arch: str) -> None:
+        self.step = step
+        self.home = home = cache.work(f"apt-{arch}")
+        for folder in "lists/partial", "archives/partial", "none":
+            (home / folder).mkdir(parents=True, exist_ok=True)
+        (home / "status").touch()
+
+        archive, security = _mirrors(step)
+        (home / "sources.list").write_text("".join(
+            f"{kind} [signed-by={KEYRING}] {uri} {suite} main\n"
+            for kind in ("deb", "deb-src")
+            for uri, suite in ((archive, SUITE), (archive, f"{SUITE}-backports"),
+                               (security, f"{SUITE}-security"))))
+        settings = {
+            "Dir::Etc::SourceList": home / "sources.list",
+            "Dir::Etc::SourceParts": home / "none",
+            "Dir::Etc::Preferences": home / "none/preferences",
+            "Dir::Etc::PreferencesParts": home / "none",
+            "Dir::State": home,
+            "Dir::State::status": home / "status",
+            "Dir::Cache": home,
+            "APT::Architecture": arch,
+            "APT::Architectures": arch,
+            "APT::Install-Recommends": "false",
+            "APT::Sandbox::User": "root",
+            "Acquire::Languages": "none",
+            "Acquire::Retries": "3",
+        }
+        # Given with -c, this is read after the host's settings. So the host's
+        # proxy stays in force, but not its hooks, which act on its own cache.
+        (home / "apt.conf").write_text(
+            "#clear APT::Update;\n#clear DPkg;\n#clear Acquire::IndexTargets::deb::DEP-11;\n" +
+            "".join(f'{key} "{value}";\n' for key, value in settings.items()))
+        self.run("apt-get", "--error-on=any", "update")
+
+    def run(self, tool: str, *arguments: str, cwd: Path | None = None) -> str:
+        """Run apt-get or apt-cache."""
+        return self.step.run(tool, "-c", self.home / "apt.conf", *arguments, cwd=cwd)
+
+    def newest(self, pattern: str) -> str:
+        """Return the package that a pattern matches with the highest number in its name."""
+        names = re.findall(rf"^({pattern}) - ", self.run("apt-cache", "search", "-n", pattern),
+                           re.M)
+        if not names:
+            raise Error(f"Debian {SUITE} has no package like {pattern}")
+        return str(max(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)]))
+
+    def unpack(self, packages: Sequence[str], into: Path, dependencies: bool = False) -> str:
+        """Unpack packages without running their scripts; return their names and versions."""
+        archives = self.home / "archives"
+        self.run("apt-get", "clean")
+        if dependencies:
+            self.run("apt-get", "install", "-y", "--download-only", *packages)
+        else:
+            self.run("apt-get", "download", *packages, cwd=archives)
+        debs = sorted(archives.glob("*.deb"))
+        for deb in debs:
+            self.step.run("dpkg-deb", "-x", deb, into)
+            deb.unlink()
+        return "".join(f"{deb.stem}\n" for deb in debs)
+
+
+@contextlib.contextmanager
+def apt(step: Step, arch: str = "amd64") -> Iterator[Apt]:
+    """Lend the private apt, with its package lists up to date."""
+    host.require("debian-archive-keyring", "xz-utils")
+    with cache.lock(f"apt-{arch}"):
+        yield Apt(step, arch)

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Installs the packages that the build needs on this machine."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from . import Error, cache, say
+from .step import Step
+
+
+def _missing(packages: tuple[str, ...]) -> list[str]:
+    listing = subprocess.run(["dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n", *packages],
+                             capture_output=True, text=True, check=False).stdout.splitlines()
+    return [package for package in packages if f"installed {package}" not in listing]
+
+
+def require(*packages: str) -> None:
+    """Install whichever of some Debian packages are missing, and say which."""
+    if not shutil.which("apt-get"):
+        raise Error("the build needs apt: use Debian 12 or later, or a container of it")
+    if not _missing(packages):
+        return
+    with cache.lock("host-packages"):
+        missing = _missing(packages)
+        if not missing:
+            return
+        say(f"installing host packages: {' '.join(missing)}")
+        apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-y"]
+        install = ["install", "--no-install-recommends", *missing]
+        if os.geteuid():
+            # sudo may ask for a password, so these keep the terminal.
+            for action in ["update"], install:
+                if not shutil.which("sudo") or subprocess.call(["sudo", *apt, *action],
+                                                               stdout=sys.stderr):
+                    raise Error(f"run this as root, then try again: apt-get {' '.join(install)}")
+            return
+        with Step("host-packages", cache.work("logs") / "host-packages.log") as step:
+            step.run(*apt, "update")
+            step.run(*apt, *install)

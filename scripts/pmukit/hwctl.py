@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The host's half of hwctl: from keys to QOM properties."""
+
+import re
+
+from . import Error
+from .link import Monitor
+from .machine import Key, Machine
+
+USAGE = """usage: hwctl KEY                                  print a value
+       hwctl [--after NS] [--for NS] KEY=VALUE    change it, now or on the guest's clock
+"""
+MAX_NS = 1 << 60
+ALARM = "alarm"
+
+
+class Hardware:
+    """The properties of one running guest."""
+
+    def __init__(self, machine: Machine, settings: dict[str, str], monitor: Monitor) -> None:
+        self.machine = machine
+        self.settings = settings
+        self.monitor = monitor
+
+    def _cpus(self) -> list[str]:
+        return [cpu["qom-path"] for cpu in self.monitor.call("query-cpus-fast")]
+
+    def _get(self, key: Key) -> str:
+        if not key.cpu_property:
+            return self.settings[key.name]
+        values = [self.monitor.call("qom-get", path=cpu, property=key.cpu_property)
+                  for cpu in self._cpus()]
+        if not key.values:
+            return str(sum(values))
+        return ("off", "on")[values[0]] if isinstance(values[0], bool) else str(values[0])
+
+    def _set(self, key: Key, text: str, times: dict[str, int]) -> None:
+        key.check(text)
+        if not key.cpu_property:
+            raise Error(f"{key.name} is fixed at boot: use scripts/vm --set {key.name}={text}")
+        value = {"off": False, "on": True}.get(text, text)
+        if times:
+            self.monitor.call("qom-set", path=ALARM, property="schedule", value={
+                "paths": self._cpus(), "property": key.cpu_property, "value": value,
+                "after": 0, **times})
+            return
+        for cpu in self._cpus():
+            self.monitor.call("qom-set", path=cpu, property=key.cpu_property, value=value)
+
+    def command(self, words: list[str]) -> str:
+        """Act on hwctl's arguments, and return what it should print."""
+        if words in ([], ["-h"], ["--help"]):
+            return f"{USAGE}\n{self.machine.describe_keys()}"
+
+        times = {}
+        while len(words) > 1 and words[0] in ("--after", "--for"):
+            option, number, *words = words
+            least = int(option == "--for")
+            if not re.fullmatch(r"[0-9]{1,19}", number) or not least <= int(number) <= MAX_NS:
+                raise Error(f"{option} takes nanoseconds, from {least} to {MAX_NS}")
+            times[option[2:]] = int(number)
+        if len(words) != 1 or words[0].startswith("-") or (times and "=" not in words[0]):
+            raise Error(USAGE.rstrip())
+
+        name, assigns, value = words[0].partition("=")
+        if not assigns:
+            return self._get(self.machine.key(name)) + "\n"
+        self._set(self.machine.key(name), value, times)
+        return ""

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds the guests' kernels: ours, ours with debugging, and the peer."""
+
+import contextlib
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import TOP, Error, cache, host, install, sources
+from .machine import Machine
+from .step import JOBS, Step
+
+VARIANTS = ("ours", "debug", "peer")
+PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
+            "rsync", "zlib1g-dev")
+# All that decides what scripts/install does to a kernel
+INSTALLED = [Path(install.__file__), install.PATCHES,
+             *(TOP / path for path in install.LAYOUT if not path.startswith("Documentation"))]
+
+
+def _read_config(path: Path) -> dict[str, str]:
+    text = re.sub(r"# (CONFIG_\w+) is not set", r"\1=n", path.read_text())
+    return dict(re.findall(r"^CONFIG_(\w+)=(.*)$", text, re.M))
+
+
+def _wanted(machine: Machine, variant: str) -> dict[str, str]:
+    """Merge the fragments of a kernel's configuration; later ones win."""
+    folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
+    other_side = "pmukit.config" if variant == "peer" else "peer.config"
+    wanted: dict[str, str] = {}
+    for fragment in cache.files(*(TOP / "scripts/configs" / folder for folder in folders)):
+        if fragment.name != other_side:
+            wanted |= _read_config(fragment)
+    return wanted
+
+
+def _source(machine: Machine, variant: str) -> Path:
+    return machine.peer() if variant == "peer" else sources.linux()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A configured kernel: its source and its build folder."""
+
+    step: Step
+    machine: Machine
+    source: Path
+    objects: Path
+
+    def make(self, *arguments: str) -> str:
+        """Run Kbuild."""
+        return self.step.run(
+            "make", f"-j{JOBS}", "-C", self.source, f"O={self.objects}",
+            f"ARCH={self.machine.kernel_arch}", f"CROSS_COMPILE={self.machine.triplet}-",
+            "KBUILD_BUILD_USER=pmukit", "KBUILD_BUILD_HOST=pmukit", *arguments)
+
+
+@contextlib.contextmanager
+def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
+    """Lend a kernel's build tree, with our current code installed and configured."""
+    def prepare(tree: Path) -> None:
+        if variant != "peer":
+            step.run(TOP / "scripts/install", tree)
+
+    name = f"linux-{machine.name}-{variant}"
+    pristine = _source(machine, variant) / "tree"
+    host.require(*PACKAGES, f"gcc-{machine.triplet}")
+    with cache.lock(f"{name}-tree"):
+        tree = Tree(step, machine, cache.patched_tree(step, name, pristine, prepare),
+                    cache.work(f"{name}/build"))
+        wanted = _wanted(machine, variant)
+        request = tree.objects / "wanted.config"
+        request.write_text("".join(f"CONFIG_{key}={value}\n" for key, value in wanted.items()))
+        tree.make(f"KCONFIG_ALLCONFIG={request}", "allnoconfig")
+
+        # Kconfig drops a symbol whose dependencies are unmet without a word.
+        got = _read_config(tree.objects / ".config")
+        lost = [f"{key}={value}" for key, value in wanted.items() if got.get(key, "n") != value]
+        if lost:
+            raise Error(f"{name}: Kconfig did not accept {' '.join(lost)}")
+        yield tree
+
+
+def build(machine: Machine, variant: str) -> Path:
+    """Return a folder with a kernel to boot as "image", its vmlinux and its config."""
+    def make(step: Step, out: Path) -> None:
+        with configured(step, machine, variant) as tree:
+            tree.make(Path(machine.image).name)
+            shutil.copy(tree.objects / machine.image, out / "image")
+            shutil.copy(tree.objects / ".config", out / "config")
+            shutil.copy(tree.objects / "vmlinux", out)
+
+    inputs: list[str | Path] = [cache.identity(_source(machine, variant)),
+                                repr(_wanted(machine, variant))]
+    if variant != "peer":
+        inputs += INSTALLED
+    return cache.product(f"linux-{machine.name}-{variant}", inputs, ["image", "config"], make)

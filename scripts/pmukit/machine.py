@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What describes a machine. Each module in machines/ defines one, as MACHINE."""
+
+import importlib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import Error
+
+Settings = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Key:
+    """A property of the emulated hardware, for --set and hwctl."""
+
+    name: str
+    help: str
+    # The first is the default. A key with no values is a count that can only be read.
+    values: tuple[str, ...] = ()
+    # The QOM property behind it, on each CPU, if it is live while the guest runs.
+    cpu_property: str | None = None
+
+    def check(self, value: str) -> None:
+        """Refuse a value that this key cannot take."""
+        if not self.values:
+            raise Error(f"{self.name} is a count and can only be read")
+        if value not in self.values:
+            raise Error(f"{self.name} cannot be '{value}'; "
+                        f"valid values: {', '.join(self.values)}")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How to build for a machine and how to start it."""
+
+    name: str
+    debian_arch: str
+    triplet: str
+    kernel_arch: str
+    # The kernel to boot, as a path in its build tree.
+    image: str
+    # The source of the --peer kernel.
+    peer: Callable[[], Path]
+    qemu_target: str
+    max_cpus: int
+    keys: tuple[Key, ...]
+    qemu_arguments: Callable[[Settings], list[str]]
+    kernel_arguments: Callable[[Settings], list[str]]
+
+    def key(self, name: str) -> Key:
+        """Look up a key."""
+        for key in self.keys:
+            if key.name == name:
+                return key
+        raise Error(f"{self.name} has no key '{name}'; "
+                    f"valid keys: {', '.join(key.name for key in self.keys)}")
+
+    def describe_keys(self) -> str:
+        """Return a table of the keys, for help texts."""
+        return "".join(f"  {key.name}{'=' if key.values else ''}{'|'.join(key.values)}\n"
+                       f"      {key.help}\n" for key in self.keys)
+
+    def settings(self, assignments: list[str]) -> dict[str, str]:
+        """Return the value of every settable key, given some KEY=VALUE words."""
+        settings = {key.name: key.values[0] for key in self.keys if key.values}
+        for assignment in assignments:
+            name, _, value = assignment.partition("=")
+            self.key(name).check(value)
+            settings[name] = value
+        return settings
+
+
+def names() -> list[str]:
+    """List the machines."""
+    modules = Path(__file__).with_name("machines").glob("*.py")
+    return sorted(module.stem for module in modules if re.match("[a-z]", module.stem))
+
+
+def load(name: str) -> Machine:
+    """Look up a machine."""
+    if name not in names():
+        raise Error(f"unknown machine '{name}'; valid machines: {', '.join(names())}")
+    machine: Machine = importlib.import_module(f"{__package__}.machines.{name}").MACHINE
+    return machine

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU's virt board with a GICv3 and CPUs that have BRBE."""
+
+from .. import sources
+from ..machine import Key, Machine, Settings
+
+KEYS = (
+    Key("brbe.records", "size of the branch record buffer; 0 is a CPU without BRBE",
+        ("64", "32", "16", "8", "0")),
+    Key("brbe.cpus", "which CPUs have BRBE", ("all", "first")),
+    Key("brbe.isb", "ISB leaves a branch record", ("off", "on"), "brbe-isb"),
+    Key("brbe.delay", "BANK and PAUSED writes wait for the next ISB or exception",
+        ("off", "on"), "brbe-delay"),
+    Key("brbe.accesses", "BRBE register accesses and instructions so far, on all CPUs",
+        cpu_property="brbe-accesses"),
+    Key("el", "where Linux runs: EL1 alone, EL2, or EL1 under KVM (plain or protected)",
+        ("el1", "vhe", "nvhe", "protected")),
+    Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
+    Key("pmu.nmi", "the PMU interrupt is a pseudo-NMI", ("off", "on")),
+)
+
+
+def _qemu_arguments(settings: Settings) -> list[str]:
+    board = ["virt", "gic-version=3"]
+    if settings["el"] != "el1":
+        board.append("virtualization=on")
+    if settings["idle"] == "powerdown":
+        board.append("idle-powerdown=on")
+    # The architected pointer authentication algorithm is very slow to emulate.
+    cpu = ["max", "pauth-impdef=on", f"brbe-records={settings['brbe.records']}",
+           f"brbe-isb={settings['brbe.isb']}", f"brbe-delay={settings['brbe.delay']}"]
+    if settings["brbe.cpus"] == "first":
+        cpu.append("brbe-cpus=1")
+    return ["-machine", ",".join(board), "-cpu", ",".join(cpu)]
+
+
+def _kernel_arguments(settings: Settings) -> list[str]:
+    arguments = ["console=ttyAMA0"]
+    if settings["el"] in ("nvhe", "protected"):
+        arguments.append(f"kvm-arm.mode={settings['el']}")
+    if settings["pmu.nmi"] == "on":
+        arguments.append("irqchip.gicv3_pseudo_nmi=1")
+    return arguments
+
+
+MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu",
+                  kernel_arch="arm64", image="arch/arm64/boot/Image", peer=sources.mainline,
+                  qemu_target="aarch64", max_cpus=8, keys=KEYS,
+                  qemu_arguments=_qemu_arguments, kernel_arguments=_kernel_arguments)

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A build step: its commands write to a log while the user sees progress."""
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import Error, say
+
+JOBS = len(os.sched_getaffinity(0))
+CAUSE = re.compile(r"(?i:\berror:)|^E: |FAILED|No rule to make|undefined reference|No space left")
+
+# What a calling make passes down is meant for our Makefile, not for Linux's.
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")} | {"LC_ALL": "C"}
+
+
+class Step:
+    """Runs the commands of one step. Use it in a with statement."""
+
+    def __init__(self, name: str, log: Path) -> None:
+        self.name = name
+        self.log = log
+        self.start = time.monotonic()
+
+    def __enter__(self) -> "Step":
+        self.log.write_text("")
+        say(f"{self.name}: preparing (log: {self.log})")
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_details: object) -> None:
+        if kind is None:
+            say(f"{self.name}: done in {self._elapsed()}")
+
+    def _elapsed(self) -> str:
+        minutes, seconds = divmod(int(time.monotonic() - self.start), 60)
+        return f"{minutes}m{seconds:02}s"
+
+    def _lines(self, offset: int) -> list[str]:
+        with open(self.log, "rb") as log:
+            log.seek(offset)
+            return log.read().decode(errors="replace").splitlines()
+
+    def _wait(self, process: "subprocess.Popen[bytes]", offset: int) -> int:
+        terminal = sys.stderr.isatty()
+        while True:
+            try:
+                return process.wait(1 if terminal else 30)
+            except subprocess.TimeoutExpired:
+                latest = " ".join("".join(self._lines(offset)[-1:]).split())
+                line = f"{self.name}: {self._elapsed()} {latest}"[:79]
+                print(f"\r{line}\033[K" if terminal else f"{line}\n",
+                      end="", file=sys.stderr, flush=True)
+
+    def run(self, *command: str | Path, cwd: Path | None = None,
+            env: Mapping[str, str] | None = None) -> str:
+        """Run a command and return what it printed; fail with the likely cause."""
+        words = [str(word) for word in command]
+        with open(self.log, "ab") as log:
+            log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
+            log.flush()
+            offset = log.tell()
+            process = subprocess.Popen(words, cwd=cwd, env=ENVIRONMENT | dict(env or {}),
+                                       stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                       start_new_session=True)
+        try:
+            status = self._wait(process, offset)
+        except BaseException:
+            # SIGTERM lets make delete the half-written files that would break a resume.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
+            raise
+        finally:
+            if sys.stderr.isatty():
+                print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+        lines = self._lines(offset)
+        if status:
+            cause = [line for line in lines if CAUSE.search(line)][:8] or lines[-8:]
+            raise Error("\n".join([f"{self.name}: {Path(words[0]).name} failed:",
+                                   *(f"    {line[:300]}" for line in cause),
+                                   f"The whole log is {self.log}"]))
+        return "\n".join(lines)

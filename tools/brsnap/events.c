@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A snapshot needs a branch event on its CPU. A counting one will do, and
+ * causes no interrupts.
+ */
+#include <bpf/libbpf.h>
+#include <err.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "events.h"
+
+void start_recording(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL,
+		/* Taking turns with other events would leave calls without branches. */
+		.pinned = 1,
+	};
+	int cpus = libbpf_num_possible_cpus(), recording = 0, unable = 0;
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		if (syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC) >= 0)
+			recording++;
+		else if (errno == EOPNOTSUPP || errno == ENOENT)
+			unable++;
+		else if (errno == EACCES || errno == EPERM)
+			errx(1, "recording the kernel's branches needs root, or CAP_PERFMON and CAP_BPF");
+		else if (errno != ENODEV)	/* offline */
+			err(1, "perf_event_open on CPU %d", cpu);
+	}
+
+	if (!recording)
+		errx(1, "this machine does not record branches.\n"
+		     "On arm64 that takes a CPU with BRBE and a kernel with CONFIG_ARM64_BRBE;\n"
+		     "then /sys/bus/event_source/devices/*/caps/branches exists.\n"
+		     "Virtual machines do not get BRBE.");
+	if (unable)
+		warnx("%d of %d CPUs do not record branches", unable, unable + recording);
+}

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+PROGRAMS := wordsort
+
+include ../programs.mk
+
+# Calls make a livelier profile than their inlined bodies.
+override CFLAGS += -fno-inline

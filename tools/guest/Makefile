@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+PROGRAMS := hwctl pmukit-init
+
+include ../programs.mk
+
+$(BINARIES): $(OUTPUT)/link.o
+$(OUTPUT)/pmukit-init: $(OUTPUT)/root.o
+# It runs from the initramfs, where there is nothing else.
+$(OUTPUT)/pmukit-init: override LDFLAGS += -static -s

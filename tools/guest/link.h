@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Messages between the guest and scripts/vm, over virtio serial ports. Each is
+ * a type and a length, as 32-bit little-endian numbers, and that much data. The
+ * other end is scripts/pmukit/link.py.
+ */
+#ifndef LINK_H
+#define LINK_H
+
+#include <stddef.h>
+
+enum link_port {
+	LINK_PORT_COMMAND = 1,
+	LINK_PORT_HWCTL = 2,
+};
+
+enum link_type {
+	LINK_READY = 'R',	/* to the host: send the job, or more input */
+	LINK_WORDS = 'W',	/* a job, or hwctl's arguments: strings ending in NUL */
+	LINK_INPUT = 'I',	/* to the guest; empty at end of file */
+	LINK_SIZE = 'S',	/* to the guest: "ROWS COLUMNS" of the terminal */
+	LINK_OUTPUT = 'O',
+	LINK_ERROR = 'E',
+	LINK_EXIT = 'X',	/* to the host: one byte of exit status */
+	LINK_PING = 'P',	/* answered in kind by a guest that is alive */
+};
+
+struct link_message {
+	char type;
+	size_t size;
+	char *data;		/* for the receiver to free; a NUL follows it */
+};
+
+/* These end the program if they fail. */
+int link_open(enum link_port port);
+void link_send(int link, enum link_type type, const void *data, size_t size);
+struct link_message link_receive(int link);
+
+/* Return what hwctl prints for these arguments, which end with NULL. */
+char *link_hwctl(char *const arguments[]);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Process 1 of a guest: run the host's command, and relay its input, output
+ * and exit status. Failing here panics the kernel, which the host reports.
+ */
+#include <argz.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utmp.h>
+
+#include "link.h"
+#include "root.h"
+
+/* The words of a job. TERM is empty unless the command is to have a terminal. */
+enum { JOB_FOLDER, JOB_TERM, JOB_COMMAND };
+
+enum { HOST, CHILDREN, INPUT, OUTPUT, ERRORS, WATCHED };
+
+static int fds[WATCHED];
+
+/* The host sends no more input until this much has been taken. */
+static struct link_message input;
+static size_t input_done;
+
+static char **receive_job(void)
+{
+	struct link_message job;
+	char **words;
+
+	link_send(fds[HOST], LINK_READY, NULL, 0);
+	job = link_receive(fds[HOST]);
+	words = calloc(argz_count(job.data, job.size) + 1, sizeof(*words));
+	if (!words)
+		err(1, "the job");
+	argz_extract(job.data, job.size, words);
+	return words;
+}
+
+static pid_t start(char **command, bool terminal)
+{
+	int theirs[3], ends[2];
+	sigset_t none;
+	pid_t child;
+
+	for (int fd = 0; fd < 3; fd++) {
+		if (terminal && !fd) {
+			if (openpty(&fds[INPUT], &theirs[0], NULL, NULL, NULL))
+				err(1, "openpty");
+			fds[OUTPUT] = dup(fds[INPUT]);
+			fds[ERRORS] = -1;
+		} else if (!terminal) {
+			if (pipe(ends))
+				err(1, "pipe");
+			theirs[fd] = ends[fd != STDIN_FILENO];
+			fds[INPUT + fd] = ends[fd == STDIN_FILENO];
+		}
+		fcntl(fds[INPUT + fd], F_SETFL, O_NONBLOCK);
+	}
+
+	child = fork();
+	if (child < 0)
+		err(1, "fork");
+	if (child) {
+		for (int fd = 0; fd < (terminal ? 1 : 3); fd++)
+			close(theirs[fd]);
+		return child;
+	}
+
+	if (terminal) {
+		login_tty(theirs[0]);
+	} else {
+		setsid();
+		for (int fd = 0; fd < 3; fd++)
+			dup2(theirs[fd], fd);
+	}
+	closefrom(3);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	execvp(command[0], command);
+	fprintf(stderr, "%s: %m\n", command[0]);
+	_exit(errno == ENOENT ? 127 : 126);
+}
+
+static void drop(int which)
+{
+	close(fds[which]);
+	fds[which] = -1;
+}
+
+/* Return whether there was any. */
+static bool relay_output(int which)
+{
+	char data[32768];
+	ssize_t size = read(fds[which], data, sizeof(data));
+
+	if (size > 0)
+		link_send(fds[HOST], which == OUTPUT ? LINK_OUTPUT : LINK_ERROR, data, size);
+	else if (!size || errno != EAGAIN)
+		drop(which);
+	return size > 0;
+}
+
+static void relay_input(void)
+{
+	ssize_t done = write(fds[INPUT], input.data + input_done, input.size - input_done);
+
+	if (done < 0) {
+		if (errno != EAGAIN)
+			drop(INPUT);
+		return;
+	}
+	input_done += done;
+	if (input_done == input.size)
+		link_send(fds[HOST], LINK_READY, NULL, 0);
+}
+
+static void serve_host(void)
+{
+	struct link_message message = link_receive(fds[HOST]);
+	struct winsize size = {};
+
+	switch (message.type) {
+	case LINK_INPUT:
+		free(input.data);
+		input = message;
+		input_done = 0;
+		if (!input.size)
+			drop(INPUT);
+		return;
+	case LINK_SIZE:
+		if (sscanf(message.data, "%hu %hu", &size.ws_row, &size.ws_col) == 2)
+			ioctl(fds[OUTPUT], TIOCSWINSZ, &size);
+		break;
+	case LINK_PING:
+		link_send(fds[HOST], LINK_PING, NULL, 0);
+		break;
+	}
+	free(message.data);
+}
+
+/* Reap whoever has ended. Return the command's status, or -1 if it lives. */
+static int reap(pid_t command)
+{
+	struct signalfd_siginfo info;
+	int status, result = -1;
+	pid_t pid;
+
+	if (read(fds[CHILDREN], &info, sizeof(info)) < 0)
+		err(1, "signalfd");
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid == command)
+			result = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	}
+	return result;
+}
+
+static unsigned char relay(pid_t command)
+{
+	int status = -1;
+
+	link_send(fds[HOST], LINK_READY, NULL, 0);
+	while (status < 0) {
+		struct pollfd polled[WATCHED];
+
+		for (int i = 0; i < WATCHED; i++)
+			polled[i] = (struct pollfd) { fds[i], i == INPUT ? POLLOUT : POLLIN, 0 };
+		if (input_done == input.size)
+			polled[INPUT].fd = -1;
+		if (poll(polled, WATCHED, -1) < 0 && errno != EINTR)
+			err(1, "poll");
+
+		for (int i = OUTPUT; i <= ERRORS; i++) {
+			if (polled[i].revents)
+				relay_output(i);
+		}
+		if (polled[INPUT].revents)
+			relay_input();
+		if (polled[HOST].revents)
+			serve_host();
+		if (polled[CHILDREN].revents)
+			status = reap(command);
+	}
+	return status;
+}
+
+int main(void)
+{
+	unsigned char status;
+	sigset_t signals;
+	char **job;
+
+	root_enter();
+	fds[HOST] = link_open(LINK_PORT_COMMAND);
+	job = receive_job();
+
+	clearenv();
+	setenv("PATH", "/usr/local/bin:/usr/sbin:/usr/bin", 1);
+	setenv("HOME", "/root", 1);
+	setenv("TERM", *job[JOB_TERM] ? job[JOB_TERM] : "dumb", 1);
+	root_enter_share(job[JOB_FOLDER]);
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	fds[CHILDREN] = signalfd(-1, &signals, 0);
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+
+	status = relay(start(&job[JOB_COMMAND], *job[JOB_TERM]));
+
+	/* What the stragglers do on their way out is part of the run. */
+	kill(-1, SIGKILL);
+	while (wait(NULL) > 0)
+		;
+	while (relay_output(OUTPUT) | relay_output(ERRORS))
+		;
+	sync();
+	link_send(fds[HOST], LINK_EXIT, &status, 1);
+	for (;;)
+		pause();
+}

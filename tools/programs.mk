@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Rules for a folder of programs. Its Makefile sets these, then includes this:
+#
+#   PROGRAMS	each built from NAME.c, and any objects added as prerequisites
+#   SCRIPTS	installed as they are
+#
+# NAME.bpf.c becomes the libbpf skeleton NAME.skel.h.
+
+OUTPUT ?= .
+PREFIX ?= /usr/local
+CLANG ?= clang
+BPFTOOL ?= bpftool
+CFLAGS ?= -O2 -g
+
+override CFLAGS += -Wall -Wextra -Wno-unused-parameter -MMD -MP -I$(OUTPUT)
+override CPPFLAGS += -D_GNU_SOURCE
+
+# A BPF target has no headers of its own, so it borrows the C compiler's.
+BPF_INCLUDES = $(shell $(CC) $(CPPFLAGS) -v -E - </dev/null 2>&1 | \
+		       sed -n '/^.include </,/^End/s|^ \(/.*\)|-idirafter \1|p')
+
+BINARIES := $(addprefix $(OUTPUT)/,$(PROGRAMS))
+
+.DEFAULT_GOAL := all
+.PHONY: all install
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BINARIES)
+
+install: all
+	$(if $(PROGRAMS)$(SCRIPTS),install -D -t $(DESTDIR)$(PREFIX)/bin $(BINARIES) $(SCRIPTS))
+
+$(BINARIES): $(OUTPUT)/%: $(OUTPUT)/%.o
+	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
+
+$(OUTPUT)/%.o: %.c $(MAKEFILE_LIST)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(OUTPUT)/%.o: %.S $(MAKEFILE_LIST)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(OUTPUT)/%.bpf.o: %.bpf.c $(MAKEFILE_LIST)
+	$(CLANG) -target bpf -O2 -g -Wall -Werror -MMD -MP $(BPF_INCLUDES) -c -o $@ $<
+
+$(OUTPUT)/%.skel.h: $(OUTPUT)/%.bpf.o
+	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+
+-include $(wildcard $(OUTPUT)/*.d)

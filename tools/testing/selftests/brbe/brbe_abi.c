@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Errors, flags, cycle counts and caps/branches. Mainline's driver must pass too.
+ */
+#include <string.h>
+
+#include "event.h"
+#include "kselftest_harness.h"
+#include "system.h"
+#include "workloads.h"
+
+FIXTURE(opening) {};
+FIXTURE_SETUP(opening) {}
+FIXTURE_TEARDOWN(opening) {}
+
+FIXTURE_VARIANT(opening) {
+	int error;
+	struct perf_event_attr attr;
+};
+
+#define OPENING(name, expected, branches, ...)					\
+	FIXTURE_VARIANT_ADD(opening, name) {					\
+		expected, { .branch_sample_type = branches, __VA_ARGS__ }	\
+	}
+
+OPENING(sampling, 0, B(ANY), .sample_period = 10000);
+OPENING(frequency, 0, B(ANY), .sample_freq = 100, .freq = 1);
+OPENING(counting, 0, B(ANY));
+OPENING(saves, 0, B(ANY) | B(TYPE_SAVE) | B(PRIV_SAVE) | B(HW_INDEX));
+OPENING(hv, 0, B(ANY) | B(HV));
+OPENING(other_privilege, 0, B(ANY) | B(KERNEL), .exclude_kernel = 1);
+OPENING(exclude_guest, 0, B(ANY), .exclude_guest = 1);
+OPENING(exclude_hv, 0, B(ANY), .exclude_hv = 1);
+OPENING(abort_tx, EOPNOTSUPP, B(ANY) | B(ABORT_TX));
+OPENING(in_tx, EOPNOTSUPP, B(ANY) | B(IN_TX));
+OPENING(no_tx, EOPNOTSUPP, B(ANY) | B(NO_TX));
+OPENING(call_stack, EOPNOTSUPP, B(CALL_STACK) | B(USER));
+OPENING(counters, EOPNOTSUPP, B(ANY) | B(COUNTERS));
+OPENING(no_type, EOPNOTSUPP, B(TYPE_SAVE));
+OPENING(exclude_host, EOPNOTSUPP, B(ANY), .exclude_host = 1);
+OPENING(exclude_both, EOPNOTSUPP, B(ANY), .exclude_user = 1, .exclude_kernel = 1);
+OPENING(software, EOPNOTSUPP, B(ANY), .type = PERF_TYPE_SOFTWARE);
+OPENING(privilege_alone, EINVAL, B(USER));
+OPENING(unknown_bit, EINVAL, B(ANY) | 1ULL << 50);
+
+TEST_F(opening, gives)
+{
+	struct perf_event_attr attr = variant->attr;
+
+	attr.size = sizeof(attr);
+	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
+	EXPECT_EQ(event_errno(attr, 0, -1), variant->error);
+}
+
+TEST(ordinary_user_cannot_ask_for_the_kernel)
+{
+	struct perf_event_attr attr = event_attr(B(ANY) | B(USER), 10000);
+
+	become_nobody();
+	attr.exclude_kernel = 1;
+	EXPECT_EQ(event_errno(attr, 0, -1), 0);
+	attr.branch_sample_type = B(ANY) | B(KERNEL);
+	EXPECT_EQ(event_errno(attr, 0, -1), EACCES);
+	attr.branch_sample_type = B(ANY) | B(HV);
+	EXPECT_EQ(event_errno(attr, 0, -1), EACCES);
+}
+
+TEST(caps_give_the_size_of_the_buffer)
+{
+	EXPECT_EQ(buffer_size(), hwctl_number("brbe.records"));
+}
+
+/* On the cycle counter there would be no freeze, and the stack would be the interrupt's. */
+TEST(cycles_event_shows_the_program_at_full_depth)
+{
+	struct perf_event_attr attr = event_attr(B_ALL, 100003);
+	int size = buffer_size(), samples = 0, good = 0;
+	struct sample sample;
+	struct event event;
+
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	event = event_start(attr);
+	spin(1000000);
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+
+	while (event_next(&event, &sample)) {
+		bool full = sample.nr == size;
+
+		sample.nr = 1;
+		good += full && sample_touches(&sample, spin, spin_end);
+		samples++;
+	}
+	ASSERT_GE(samples, 30);
+	EXPECT_GE(good, samples * 3 / 4);
+}
+
+FIXTURE(paced) {};
+FIXTURE_SETUP(paced) {}
+FIXTURE_TEARDOWN(paced) {}
+
+FIXTURE_VARIANT(paced) {
+	__u64 without;
+};
+
+FIXTURE_VARIANT_ADD(paced, with_all) { 0 };
+FIXTURE_VARIANT_ADD(paced, no_cycles) { B(NO_CYCLES) };
+FIXTURE_VARIANT_ADD(paced, no_flags) { B(NO_FLAGS) };
+
+/* This holds for the emulator: a cycle is an instruction, and its predictor is known. */
+TEST_F(paced, cycles_and_mispredicts)
+{
+	static const struct {
+		int cycles;
+		bool mispredicted;
+	} expected[] = {
+		{ 3, true }, { 2, false }, { 65535, false }, { 1000, false },
+		{ 256, false }, { 255, false }, { 9, true }, { 1, false },
+	};
+	struct perf_event_attr attr = event_attr(B(ANY) | B(USER) | variant->without, 80000);
+	bool flags = !(variant->without & B(NO_FLAGS));
+	struct sample sample;
+	struct event event;
+	int wrong = 1;
+
+	attr.exclude_kernel = 1;
+	paced();
+
+	/* After an interrupt, the next count is unknown. */
+	for (int attempt = 0; attempt < 4 && wrong; attempt++) {
+		event = event_start(attr);
+		paced();
+		ASSERT_TRUE(event_next(&event, &sample));
+		event_close(&event);
+		ASSERT_GE(sample.nr, ARRAY_SIZE(expected));
+		ASSERT_EQ(sample.entries[0].to, (__u64)paced_end);
+
+		wrong = 0;
+		for (int i = 0; i < ARRAY_SIZE(expected); i++) {
+			struct perf_branch_entry *e = &sample.entries[i];
+			int cycles = variant->without & B(NO_CYCLES) ? 0 : expected[i].cycles;
+
+			wrong += e->cycles != cycles ||
+				 e->mispred != (flags && expected[i].mispredicted) ||
+				 e->predicted != (flags && !expected[i].mispredicted);
+		}
+	}
+	EXPECT_EQ(wrong, 0)
+		print_entries(sample.entries, ARRAY_SIZE(expected));
+}
+
+int main(int argc, char **argv)
+{
+	system_prepare();
+	return test_harness_run(argc, argv);
+}

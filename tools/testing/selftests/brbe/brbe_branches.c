@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program whose branches are known must show exactly those, in order, under
+ * each filter. Nothing here is particular to our driver.
+ *
+ * The tour's system calls and faults take far more kernel branches than the
+ * buffer holds. So it is run again and again with one sample each time, each
+ * later than the last, and the samples have to walk along the expected list.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "event.h"
+#include "kselftest_harness.h"
+#include "system.h"
+#include "workloads.h"
+
+#define MAX_STEPS	64
+
+/* An interrupt other than the tick spoils a run now and then, but not several in a row. */
+#define ATTEMPTS	4
+
+static const struct {
+	__u8 type, new_type;
+	__u64 chosen_by;
+	bool needs_kernel;
+} kinds[] = {
+	[STEP_B]	  = { PERF_BR_UNCOND, 0, B(ANY), false },
+	[STEP_ISB]	  = { PERF_BR_UNCOND, 0, B(ANY), false },
+	[STEP_BR]	  = { PERF_BR_IND, 0, B(ANY) | B(IND_JUMP), false },
+	[STEP_BL]	  = { PERF_BR_CALL, 0, B(ANY) | B(ANY_CALL) | B(CALL), false },
+	[STEP_BLR]	  = { PERF_BR_IND_CALL, 0, B(ANY) | B(ANY_CALL) | B(IND_CALL), false },
+	[STEP_RET]	  = { PERF_BR_RET, 0, B(ANY) | B(ANY_RETURN), false },
+	[STEP_COND]	  = { PERF_BR_COND, 0, B(ANY) | B(COND), false },
+	[STEP_ERET]	  = { PERF_BR_ERET, 0, B(ANY) | B(ANY_RETURN), true },
+	[STEP_SVC]	  = { PERF_BR_SYSCALL, 0, B(ANY) | B(ANY_CALL), true },
+	[STEP_TRAP]	  = { PERF_BR_IRQ, 0, B(ANY) | B(ANY_CALL), true },
+	[STEP_DATA_FAULT] = { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_DATA,
+			      B(ANY) | B(ANY_CALL), true },
+	[STEP_INSN_FAULT] = { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_INST,
+			      B(ANY) | B(ANY_CALL), true },
+};
+
+/* The part of the tour that a filter should show, and how much of it has been seen */
+struct walk {
+	__u64 filter;
+	struct perf_branch_entry expected[MAX_STEPS];
+	int count, seen;
+	/* How far down the last sample the tour's newest entry was */
+	int age;
+	long kernel_entries;
+};
+
+static bool isb_is_recorded;
+static void *absent_page;
+
+static bool kind_is_chosen(int kind, __u64 filter)
+{
+	return (filter & kinds[kind].chosen_by) &&
+	       (!kinds[kind].needs_kernel || (filter & B(KERNEL)));
+}
+
+static __u64 shown(__u64 address, __u64 filter)
+{
+	return filter & (in_kernel(address) ? B(KERNEL) : B(USER)) ? address : 0;
+}
+
+static void walk_begin(struct walk *walk, __u64 filter)
+{
+	*walk = (struct walk) { .filter = filter, .age = MAX_RECORDS };
+	for (const struct step *step = tour_steps; step < tour_steps_end; step++) {
+		struct perf_branch_entry entry = {
+			.from = shown(step->from, filter),
+			.to = shown(step->to, filter),
+			.type = kinds[step->kind].type,
+			.new_type = kinds[step->kind].new_type,
+		};
+
+		if (kind_is_chosen(step->kind, filter) && (entry.from || entry.to) &&
+		    (step->kind != STEP_ISB || isb_is_recorded))
+			walk->expected[walk->count++] = entry;
+	}
+}
+
+/* Whether an entry's type, level and flags agree with its addresses and the filter */
+static bool is_consistent(const struct perf_branch_entry *e, __u64 filter)
+{
+	int priv = in_kernel(e->to) ? PERF_BR_PRIV_KERNEL : PERF_BR_PRIV_USER;
+	bool chosen = false;
+
+	for (int kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		chosen |= kinds[kind].type == e->type && kind_is_chosen(kind, filter);
+
+	return chosen && shown(e->from, filter) == e->from && shown(e->to, filter) == e->to &&
+	       (!e->to || e->priv == priv) && (!e->from || e->mispred != e->predicted) &&
+	       !e->spec && !e->in_tx && !e->abort && !e->reserved;
+}
+
+/* Advance by one sample. Fail if it shows anything but the next part of the tour. */
+static bool walk_on(struct walk *walk, const struct sample *sample)
+{
+	struct perf_branch_entry ours[MAX_RECORDS];
+	int count = 0, age = MAX_RECORDS, first_end;
+
+	for (int i = sample->nr - 1; i >= 0; i--) {
+		struct perf_branch_entry entry = sample->entries[i];
+
+		if (!is_consistent(&entry, walk->filter))
+			return false;
+		if (in_kernel(entry.from) && in_kernel(entry.to)) {
+			walk->kernel_entries++;
+			continue;
+		}
+		entry.from = in_kernel(entry.from) ? STEP_KERNEL : entry.from;
+		entry.to = in_kernel(entry.to) ? STEP_KERNEL : entry.to;
+		ours[count++] = entry;
+		age = i;
+	}
+
+	/* Half records can look alike, but an entry never gets younger. */
+	first_end = walk->seen + (age < walk->age);
+
+	/* It may overlap what has been seen, but must not leave a step out. */
+	for (int end = first_end; end <= walk->seen + count && end <= walk->count; end++) {
+		int matched = 0;
+
+		while (end >= count && matched < count &&
+		       same_branch(&ours[matched], &walk->expected[end - count + matched]))
+			matched++;
+		if (matched == count) {
+			walk->seen = end;
+			walk->age = age;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Return false if the tour ended before the period did. */
+static bool sample_tour(struct event *event, __u64 period, struct sample *sample)
+{
+	bool sampled;
+	long tick;
+
+	do {
+		event_set_period(event, period);
+		madvise(absent_page, 1, MADV_DONTNEED);
+		madvise((void *)tour_far_page, 1, MADV_DONTNEED);
+		tick = last_tick();
+		tour(event->fd, absent_page);
+		sampled = event_next(event, sample);
+	} while (tick != last_tick());
+	return sampled;
+}
+
+static void follow_tour(struct __test_metadata *_metadata, __u64 filter, __u64 recorded)
+{
+	struct perf_event_attr attr = event_attr(filter, 1);
+	/* No two records take less than an instruction, so these samples overlap. */
+	int stride = buffer_size() / 2;
+	struct sample sample;
+	struct event event;
+	struct walk walk;
+
+	/* Count just the instructions that can push a record out, and that can freeze. */
+	attr.exclude_kernel = !(recorded & B(KERNEL));
+	attr.exclude_user = !(recorded & B(USER));
+	event = event_open(attr);
+	walk_begin(&walk, filter);
+	tour(-1, absent_page);
+
+	for (__u64 period = stride, attempt = 1; ; ) {
+		if (!sample_tour(&event, period, &sample))
+			break;
+		ASSERT_EQ(sample.hw_idx, 0);
+
+		if (walk_on(&walk, &sample)) {
+			period += stride;
+			attempt = 1;
+			continue;
+		}
+		ASSERT_LT(attempt++, ATTEMPTS) {
+			TH_LOG("after step %d and %llu instructions, got:", walk.seen, period);
+			print_entries(sample.entries, sample.nr);
+			TH_LOG("expected part of this, oldest first:");
+			print_entries(walk.expected, walk.count);
+		}
+	}
+
+	EXPECT_EQ(walk.seen, walk.count);
+	EXPECT_EQ(walk.kernel_entries > 0, !!(filter & B(KERNEL)));
+	event_close(&event);
+}
+
+FIXTURE(tour) {};
+FIXTURE_SETUP(tour) {}
+FIXTURE_TEARDOWN(tour) {}
+
+FIXTURE_VARIANT(tour) {
+	__u64 filter;
+};
+
+#define FILTER(name, types)							\
+	FIXTURE_VARIANT_ADD(tour, name##_u) { (types) | B(USER) };		\
+	FIXTURE_VARIANT_ADD(tour, name##_k) { (types) | B(KERNEL) };		\
+	FIXTURE_VARIANT_ADD(tour, name##_uk) { (types) | B(USER) | B(KERNEL) }
+
+FILTER(any, B(ANY));
+FILTER(any_call, B(ANY_CALL));
+FILTER(any_ret, B(ANY_RETURN));
+FILTER(call, B(CALL));
+FILTER(ind_call, B(IND_CALL));
+FILTER(cond, B(COND));
+FILTER(ind_jmp, B(IND_JUMP));
+FILTER(mixed, B(CALL) | B(COND) | B(ANY_RETURN));
+
+TEST_F(tour, alone)
+{
+	follow_tour(_metadata, variant->filter, variant->filter);
+}
+
+/* The hardware now records everything, and software has to do all the filtering. */
+TEST_F(tour, beside_a_wider_event)
+{
+	struct event wide = event_start(event_attr(B_ALL, 0));
+
+	follow_tour(_metadata, variant->filter, B_ALL);
+	event_close(&wide);
+}
+
+int main(int argc, char **argv)
+{
+	system_prepare();
+	isb_is_recorded = !strcmp(hwctl("brbe.isb"), "on\n");
+	absent_page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return test_harness_run(argc, argv);
+}

@@ -1,0 +1,116 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317  # the tests are called by name
+#
+# The stock perf, and brsnap, as a user runs them. With the argument "absent",
+# on a CPU without BRBE.
+
+# shellcheck source=/dev/null
+. ktap_helpers.sh
+
+cd "$(mktemp -d)" || exit
+
+# Run a command, leaving all that it prints in the file "out".
+try() {
+	"$@" >out 2>&1
+}
+
+# The trace of one refused BPF_MAP_CREATE
+create_map() {
+	try brsnap "$@" -- bpftool map create /sys/fs/bpf/map name map type array value 4 \
+		key "$key" entries "$entries"
+}
+
+perf_report_names_the_branches() {
+	perf record -q -b wordsort >/dev/null &&
+		try perf report --stdio -F symbol_from,symbol_to &&
+		grep -Eq 'partition +\[\.\] compare' out && grep -Eq 'compare +\[\.\] partition' out
+}
+
+perf_record_on_all_cpus() {
+	perf record -q -b -a -c 200000 -- sh -c 'taskset 1 wordsort & taskset 2 wordsort; wait' \
+		>/dev/null && try perf script -F cpu,brstacksym &&
+		grep -q '^\[000\].*partition+.*/compare+' out &&
+		grep -q '^\[001\].*partition+.*/compare+' out && grep -q '/ERET/' out
+}
+
+brsnap_shows_the_failed_check() {
+	local key=4 entries=0 first
+
+	create_map -e array_map_alloc_check
+	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out || return
+	# Nothing of the trampoline or of brsnap but where the function returns to
+	first=$(grep -m1 '^  ' out) && [[ $first =~ ^\ +cond\ +array_map_alloc_check\+ ]] &&
+		! grep '^  ' out | grep -Evq '^ +[a-z]+ +array_map_alloc_check\+' || return
+
+	# A bad key size is refused by another branch.
+	key=8 entries=1
+	create_map -e array_map_alloc_check
+	grep -q 'returned -EINVAL$' out && ! grep -qF "$first" out
+}
+
+brsnap_can_show_errors_only() {
+	local key=4 entries=1
+
+	create_map array_map_alloc_check && grep -q 'returned 0$' out && rm /sys/fs/bpf/map &&
+		create_map --errors array_map_alloc_check && ! grep -q returned out &&
+		grep -q 'saw no error return' out && rm /sys/fs/bpf/map
+}
+
+brsnap_watches_only_the_command_and_keeps_its_status() {
+	local status
+
+	cp /bin/sh $'odd\ename'
+	(while :; do sh -c :; done) &
+	try brsnap __arm64_sys_getppid -- ./$'odd\ename' -c 'sleep 0.2; exit 7'
+	status=$?
+	kill $!
+	[ $status = 7 ] && [ "$(grep -c returned out)" = 1 ] && grep -q '^odd?name\[' out
+}
+
+brsnap_stops_at_the_count() {
+	(while :; do sh -c :; done) &
+	try brsnap -n 2 __arm64_sys_getppid
+	kill $!
+	[ "$(grep -c returned out)" = 2 ]
+}
+
+brsnap_refuses_bad_arguments() {
+	! try brsnap no_such_function && grep -q "no function 'no_such_function'" out &&
+		! try brsnap -e kfree && grep -q 'cannot return an error' out &&
+		! try brsnap -n 0 kfree && grep -q 'positive number' out &&
+		! try brsnap kfree vfree && grep -q '^usage' out &&
+		! try setpriv --reuid=65534 brsnap kfree && grep -q 'needs root' out
+}
+
+perf_stat_counts() {
+	try perf stat -x, -e cycles wordsort && grep -Eq '^[0-9]{6,},,cycles' out
+}
+
+perf_record_is_refused() {
+	! try perf record -b true && grep -q "doesn't support" out
+}
+
+brsnap_explains() {
+	! try brsnap kfree && grep -q 'CPU with BRBE' out
+}
+
+if [ "$1" = absent ]; then
+	tests=(perf_stat_counts perf_record_is_refused brsnap_explains)
+else
+	tests=(perf_report_names_the_branches perf_record_on_all_cpus brsnap_shows_the_failed_check
+	       brsnap_can_show_errors_only brsnap_watches_only_the_command_and_keeps_its_status
+	       brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
+fi
+
+ktap_print_header
+ktap_set_plan ${#tests[@]}
+for test in "${tests[@]}"; do
+	if "$test"; then
+		ktap_test_pass "$test"
+	else
+		head -n 40 out | cut -c 1-200 | sed 's/^/# /'
+		ktap_test_fail "$test"
+	fi
+done
+ktap_finished

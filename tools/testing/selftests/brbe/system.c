@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <glob.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "link.h"
+#include "system.h"
+
+#define NOBODY	65534
+
+void system_prepare(void)
+{
+	/* A page read from the host would make an --icount clock leap past a timeout. */
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
+	munlockall();
+
+	/* Otherwise perf, seeing slow interrupts, throttles the samples. */
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	run_on_cpu(0);
+}
+
+long read_number(const char *pattern)
+{
+	glob_t found;
+	long number;
+	FILE *file;
+
+	if (glob(pattern, 0, NULL, &found))
+		return -1;
+	file = fopen(found.gl_pathv[0], "r");
+	if (!file || fscanf(file, "%ld", &number) != 1)
+		err(1, "%s", pattern);
+	fclose(file);
+	globfree(&found);
+	return number;
+}
+
+void write_text(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "w");
+
+	if (!file || fputs(text, file) == EOF || fclose(file))
+		err(1, "%s", path);
+}
+
+int buffer_size(void)
+{
+	return read_number("/sys/bus/event_source/devices/armv[89]*/caps/branches");
+}
+
+long last_tick(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	return time.tv_nsec;
+}
+
+void run_on_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "moving to CPU %d", cpu);
+}
+
+void become_nobody(void)
+{
+	/* Debian's default forbids perf to ordinary users altogether. */
+	write_text("/proc/sys/kernel/perf_event_paranoid", "2");
+	if (setgid(NOBODY) || setuid(NOBODY) || prctl(PR_SET_DUMPABLE, 1))
+		err(1, "giving up root");
+}
+
+void keep_the_cpu(void)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 99 }))
+		err(1, "SCHED_FIFO");
+}
+
+char *hwctl(const char *argument)
+{
+	return link_hwctl((char *[]) { (char *)argument, NULL });
+}
+
+long hwctl_number(const char *key)
+{
+	return atol(hwctl(key));
+}

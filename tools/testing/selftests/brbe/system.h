@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The machine that the tests run on. These end the program if they fail.
+ */
+#ifndef SYSTEM_H
+#define SYSTEM_H
+
+/* Make the run repeatable. Call this first in main(). */
+void system_prepare(void);
+
+/* Return the number in the first file that matches, or -1 if none does. */
+long read_number(const char *pattern);
+void write_text(const char *path, const char *text);
+
+/* Return caps/branches, or -1 if there is no such file. */
+int buffer_size(void);
+
+/* Return a number that changes at each timer tick. */
+long last_tick(void);
+
+void run_on_cpu(int cpu);
+void become_nobody(void);
+
+/* Let no other task run: a task switch would rightly empty the buffer. */
+void keep_the_cpu(void);
+
+/* Return what hwctl prints for one argument. Only the emulator can answer. */
+char *hwctl(const char *argument);
+long hwctl_number(const char *key);
+
+#endif
