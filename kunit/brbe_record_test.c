@@ -19,7 +19,7 @@
 #define INFO(type, el, valid)	((type) << 8 | (el) << 6 | (valid))
 #define MPRED			0x20
 #define CC(exponent, mantissa)	((u64)(exponent) << 40 | (u64)(mantissa) << 32)
-#define CCU			(1ULL << 46)
+#define CCU			BIT_ULL(46)
 
 #define RECORD(from, to, inf)	{ .source = (from), .target = (to), .info = (inf) }
 #define USER_ENTRY(...)		{ U1, U2, .priv = PERF_BR_PRIV_USER, __VA_ARGS__ }

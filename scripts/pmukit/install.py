@@ -60,14 +60,18 @@ def _stage_hooks(tree: Path, staging: Path) -> None:
                         f"{result.stdout.rstrip()}")
 
 
+def files() -> list[tuple[Path, Path]]:
+    """List our files, each with its name in a Linux tree."""
+    return [(file, theirs / file.relative_to(TOP / ours))
+            for ours, theirs in LAYOUT.items() for file in cache.files(TOP / ours)]
+
+
 def _stage_files(tree: Path, staging: Path) -> None:
-    for ours, theirs in LAYOUT.items():
-        for file in cache.files(TOP / ours):
-            name = theirs / file.relative_to(TOP / ours)
-            if (tree / name).exists() and (tree / name).read_bytes() != file.read_bytes():
-                raise Error(f"{tree / name} exists and differs from ours; nothing was changed")
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, staging / name)
+    for file, name in files():
+        if (tree / name).exists() and (tree / name).read_bytes() != file.read_bytes():
+            raise Error(f"{tree / name} exists and differs from ours; nothing was changed")
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, staging / name)
 
 
 def install(tree: Path) -> str:

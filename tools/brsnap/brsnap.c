@@ -102,7 +102,7 @@ static enum returns find_return_type(const char *function)
 	int id;
 
 	if (!btf)
-		errx(1, "the kernel does not describe its functions: it needs CONFIG_DEBUG_INFO_BTF");
+		errx(1, "the kernel must be built with CONFIG_DEBUG_INFO_BTF");
 	id = btf__find_by_name_kind(btf, function, BTF_KIND_FUNC);
 	if (id < 0)
 		errx(1, "the kernel has no function '%s'; it may be inlined, or in a module",
@@ -142,7 +142,7 @@ static void print_heading(const struct trace *trace)
 	putchar('\n');
 }
 
-static void print_entry(const struct perf_branch_entry *entry)
+static void print_entry(const struct perf_branch_entry *entry, bool is_last)
 {
 	static const char *const names[PERF_BR_MAX] = {
 		[PERF_BR_COND] = "cond",	[PERF_BR_UNCOND] = "jump",
@@ -155,8 +155,11 @@ static void print_entry(const struct perf_branch_entry *entry)
 
 	printf("  %-6s %-34s", names[entry->type] ?: "?", describe_address(entry->from));
 	if (options.vmlinux)
-		printf(" %-18s", describe_line(entry->from));
-	printf(" -> %s\n", describe_address(entry->to));
+		printf(" %-20s", describe_line(entry->from));
+
+	/* The function returns to the tracing trampoline, which is nobody's interest. */
+	printf(" -> %s\n", is_last && entry->type == PERF_BR_RET ? "(its caller)" :
+	       describe_address(entry->to));
 }
 
 static int print_trace(void *unused, void *data, size_t size)
@@ -192,7 +195,7 @@ static int print_trace(void *unused, void *data, size_t size)
 	else if (first == count)
 		puts("  (earlier branches have left the buffer)");
 	while (first-- > last)
-		print_entry(&entries[first]);
+		print_entry(&entries[first], first == last);
 	putchar('\n');
 	return fflush(stdout) ? -errno : 0;
 }
@@ -235,7 +238,8 @@ static int watch(struct brsnap_bpf *bpf)
 	sigaction(SIGTERM, &(struct sigaction) { .sa_handler = interrupt }, NULL);
 
 	if (options.command) {
-		errno = posix_spawnp(&child, *options.command, NULL, NULL, options.command, environ);
+		errno = posix_spawnp(&child, *options.command, NULL, NULL, options.command,
+				     environ);
 		if (errno)
 			err(127, "%s", *options.command);
 	}

@@ -31,7 +31,7 @@ void start_recording(void)
 		else if (errno == EOPNOTSUPP || errno == ENOENT)
 			unable++;
 		else if (errno == EACCES || errno == EPERM)
-			errx(1, "recording the kernel's branches needs root, or CAP_PERFMON and CAP_BPF");
+			errx(1, "this needs root, or CAP_PERFMON and CAP_BPF");
 		else if (errno != ENODEV)	/* offline */
 			err(1, "perf_event_open on CPU %d", cpu);
 	}

@@ -133,7 +133,7 @@ const char *describe_address(__u64 address)
 	if (!symbol || address - symbol->address >= 1 << 20)
 		snprintf(text, sizeof(text), "%#llx", address);
 	else if (address == symbol->address)
-		return symbol->name;
+		snprintf(text, sizeof(text), "%s", symbol->name);
 	else
 		snprintf(text, sizeof(text), "%s+%#llx", symbol->name, address - symbol->address);
 	return text;
@@ -144,11 +144,11 @@ const char *describe_line(__u64 address)
 	Dwfl_Line *line = debug_info ? dwfl_module_getsrc(debug_info, address + unslide) : NULL;
 	static char text[300];
 	const char *file;
-	int number;
+	int number, column;
 
-	file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
+	file = line ? dwfl_lineinfo(line, NULL, &number, &column, NULL, NULL) : NULL;
 	if (!file)
 		return "";
-	snprintf(text, sizeof(text), "%s:%d", basename(file), number);
+	snprintf(text, sizeof(text), "%s:%d:%d", basename(file), number, column);
 	return text;
 }

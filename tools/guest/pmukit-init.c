@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utmp.h>
@@ -46,32 +47,47 @@ static char **receive_job(void)
 	return words;
 }
 
-static pid_t start(char **command, bool terminal)
+/* Make the command's standard streams, in @theirs, and our ends of them. */
+static void connect_streams(int theirs[3], bool terminal)
 {
-	int theirs[3], ends[2];
-	sigset_t none;
-	pid_t child;
+	int in[2], out[2], errors[2];
 
-	for (int fd = 0; fd < 3; fd++) {
-		if (terminal && !fd) {
-			if (openpty(&fds[INPUT], &theirs[0], NULL, NULL, NULL))
-				err(1, "openpty");
-			fds[OUTPUT] = dup(fds[INPUT]);
-			fds[ERRORS] = -1;
-		} else if (!terminal) {
-			if (pipe(ends))
-				err(1, "pipe");
-			theirs[fd] = ends[fd != STDIN_FILENO];
-			fds[INPUT + fd] = ends[fd == STDIN_FILENO];
-		}
-		fcntl(fds[INPUT + fd], F_SETFL, O_NONBLOCK);
+	if (terminal) {
+		if (openpty(&fds[INPUT], &theirs[0], NULL, NULL, NULL))
+			err(1, "openpty");
+		fds[OUTPUT] = dup(fds[INPUT]);
+		fds[ERRORS] = -1;
+		theirs[1] = -1;
+		theirs[2] = -1;
+	} else {
+		/* Given a pipe as input or output, perf would use it in place of perf.data. */
+		if (socketpair(AF_UNIX, SOCK_STREAM, 0, in) ||
+		    socketpair(AF_UNIX, SOCK_STREAM, 0, out) || pipe(errors))
+			err(1, "making the command's streams");
+		fds[INPUT] = in[0];
+		fds[OUTPUT] = out[0];
+		fds[ERRORS] = errors[0];
+		theirs[0] = in[1];
+		theirs[1] = out[1];
+		theirs[2] = errors[1];
 	}
 
+	for (int i = INPUT; i <= ERRORS; i++)
+		fcntl(fds[i], F_SETFL, O_NONBLOCK);
+}
+
+static pid_t start(char **command, bool terminal)
+{
+	sigset_t none;
+	int theirs[3];
+	pid_t child;
+
+	connect_streams(theirs, terminal);
 	child = fork();
 	if (child < 0)
 		err(1, "fork");
 	if (child) {
-		for (int fd = 0; fd < (terminal ? 1 : 3); fd++)
+		for (int fd = 0; fd < 3; fd++)
 			close(theirs[fd]);
 		return child;
 	}

@@ -18,6 +18,9 @@ struct perf_event_attr;
 			 BIT_ULL(BRBE_TYPE_INSN_FAULT) | BIT_ULL(BRBE_TYPE_DATA_FAULT) | \
 			 BIT_ULL(BRBE_TYPE_IRQ))
 
+#define BRBE_ALL_TYPES	(BRBE_BRANCHES | BRBE_EXCEPTIONS | BIT_ULL(BRBE_TYPE_ERET))
+#define BRBE_ALL_LEVELS	(BRBCR_USER | BRBCR_KERNEL)
+
 /**
  * struct brbe_filter - The records that an event wants, and what of them.
  * @types: A bit for each value of BRBINF_TYPE.

@@ -107,22 +107,33 @@ bool brbe_hw_paused(void)
 	return read_sysreg_s(SYS_BRBFCR_EL1) & BRBFCR_PAUSED;
 }
 
-/* The record's number is part of the instruction, so there can be no loop. */
-#define BRBE_READ(bank, n)						\
-	((bank)[n] = (union brbe_record) {				\
-		.source = read_sysreg_s(SYS_BRBSRC_EL1((n))),		\
-		.target = read_sysreg_s(SYS_BRBTGT_EL1((n))),		\
-		.info = read_sysreg_s(SYS_BRBINF_EL1((n))),		\
-	})
+#define BRBE_IN_GROUP(reg)	__stringify(reg(.L__brbe_record))
 
-/* Read a group, and say whether it was full. */
-#define BRBE_READ_GROUP(bank, n) ({					\
-	BRBE_READ(bank, (n) + 0); BRBE_READ(bank, (n) + 1);		\
-	BRBE_READ(bank, (n) + 2); BRBE_READ(bank, (n) + 3);		\
-	BRBE_READ(bank, (n) + 4); BRBE_READ(bank, (n) + 5);		\
-	BRBE_READ(bank, (n) + 6);					\
-	BRBE_READ(bank, (n) + 7).info & BRBINF_VALID;			\
-})
+/*
+ * Read eight records of the selected bank, and say whether the last is valid.
+ * A record's number is part of the instruction, so only the assembler can loop.
+ */
+static __always_inline bool brbe_read_group(union brbe_record *bank, const int first)
+{
+	struct { union brbe_record records[BRBE_GROUP]; } *group = (void *)&bank[first];
+	u64 source, target, info;
+
+	asm volatile(DEFINE_MRS_S
+		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+		     "	.set	.L__brbe_record, %c[first] + \\n\n"
+		     "	mrs_s	%[source], " BRBE_IN_GROUP(SYS_BRBSRC_EL1) "\n"
+		     "	mrs_s	%[target], " BRBE_IN_GROUP(SYS_BRBTGT_EL1) "\n"
+		     "	mrs_s	%[info], " BRBE_IN_GROUP(SYS_BRBINF_EL1) "\n"
+		     "	stp	%[source], %[target], [%[to], #24 * \\n]\n"
+		     "	str	%[info], [%[to], #24 * \\n + 16]\n"
+		     ".endr\n"
+		     UNDEFINE_MRS_S
+		     : [source] "=&r" (source), [target] "=&r" (target), [info] "=&r" (info),
+		       "=m" (*group)
+		     : [to] "r" (group), [first] "i" (first));
+
+	return info & BRBINF_VALID;
+}
 
 /**
  * brbe_hw_read() - Pause the buffer, and read it as far as it is filled.
@@ -144,13 +155,13 @@ unsigned int brbe_hw_read(union brbe_record *records, unsigned int size, u64 brb
 		write_sysreg_s(brbfcr | BRBFCR_PAUSED | (done ? BRBFCR_BANK_1 : 0), SYS_BRBFCR_EL1);
 		isb();
 
-		if (!BRBE_READ_GROUP(bank, 0) || size == 8)
+		if (!brbe_read_group(bank, 0) || size == 8)
 			return done + 8;
-		if (!BRBE_READ_GROUP(bank, 8) || size == 16)
+		if (!brbe_read_group(bank, 8) || size == 16)
 			return done + 16;
-		if (!BRBE_READ_GROUP(bank, 16))
+		if (!brbe_read_group(bank, 16))
 			return done + 24;
-		if (!BRBE_READ_GROUP(bank, 24))
+		if (!brbe_read_group(bank, 24))
 			return done + 32;
 		done += BRBE_BANK_RECORDS;
 	} while (done < size);

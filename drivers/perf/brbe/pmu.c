@@ -17,6 +17,7 @@
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
 #include <linux/smp.h>
+#include <linux/static_call.h>
 #include <linux/string.h>
 
 #include <asm/virt.h>
@@ -53,6 +54,7 @@ struct brbe_scratch {
 	struct perf_branch_stack stack;
 };
 
+DEFINE_PER_CPU(unsigned long, brbe_live_records);
 static DEFINE_PER_CPU(struct brbe_cpu, brbe_cpu);
 static struct brbe_scratch __percpu *brbe_scratch __read_mostly;
 
@@ -273,7 +275,9 @@ static bool brbe_setup(void)
 
 	brbe_scratch = scratch;
 	brbe_record_init();
-	brbe_snapshot_register();
+
+	/* The verifier copies this into programs, so it is set once, for all CPUs. */
+	static_call_update(perf_snapshot_branch_stack, brbe_snapshot);
 	return true;
 }
 

@@ -19,7 +19,7 @@
 #define BRBE_KERNEL_ADDRESS	BIT_ULL(55)
 
 /* An entry's bit fields as one word, in either byte order */
-#define BRBE_FIELDS(...)	((union brbe_record) { .entry = { __VA_ARGS__ } }.info)
+#define BRBE_FIELDS(...)	(((union brbe_record) { .entry = { __VA_ARGS__ } }).info)
 
 /*
  * Nearly every record is plain: it has both ends, a type below 16 and a count
@@ -35,7 +35,7 @@
  * for its type and one for its level, kept where perf's entry has room.
  */
 #define BRBE_NEEDS(types, levels)	BRBE_FIELDS(.reserved = (types) << 2 | (levels))
-#define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBCR_USER | BRBCR_KERNEL)
+#define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBE_ALL_LEVELS)
 
 static u64 brbe_plain_fields[BIT(7)] __read_mostly;
 
@@ -146,6 +146,7 @@ bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
 	record->entry = entry;
 	return true;
 }
+
 NOKPROBE_SYMBOL(brbe_record_decode);
 
 /**
@@ -155,7 +156,7 @@ void brbe_record_init(void)
 {
 	const struct brbe_filter all = {
 		.types = BRBE_BRANCHES,
-		.control = BRBCR_USER | BRBCR_KERNEL | BRBCR_MPRED,
+		.control = BRBE_ALL_LEVELS | BRBCR_MPRED,
 	};
 
 	for (int key = 0; key < ARRAY_SIZE(brbe_plain_fields); key++) {
@@ -163,21 +164,30 @@ void brbe_record_init(void)
 		u64 needs = BRBE_NEEDS(BIT(FIELD_GET(BRBINF_TYPE, info)), brbe_target_level(info));
 		union brbe_record record = { .info = info };
 
-		brbe_plain_fields[key] = needs | (brbe_record_decode(&record, all) ? record.info : 0);
+		if (!brbe_record_decode(&record, all))
+			record.info = 0;
+		WRITE_ONCE(brbe_plain_fields[key], record.info | needs);
 	}
 }
 
 /*
- * Leave an entry of unknown type that holds only the record's cycles. They are
- * unknown, as they would be in the hardware, if it came from a level which is
- * not recorded.
+ * As brbe_record_decode(), but a record that is dropped leaves an entry of
+ * unknown type with its cycles. Those are unknown too, as they would be in the
+ * hardware, if it came from a level which is not recorded.
  */
-static __always_inline void brbe_mark_dropped(union brbe_record *record, struct brbe_filter filter)
+static noinline bool brbe_decode_or_mark(union brbe_record *record, struct brbe_filter filter)
 {
-	bool counts = brbe_wanted_ends(record, filter) == BRBINF_VALID;
+	bool counts;
 
+	if (brbe_record_decode(record, filter))
+		return true;
+
+	counts = brbe_wanted_ends(record, filter) == BRBINF_VALID;
 	record->info = BRBE_FIELDS(.cycles = counts ? brbe_cycles(record->info) : 0);
+	return false;
 }
+
+NOKPROBE_SYMBOL(brbe_decode_or_mark);
 
 /* Close up over the dropped records. An entry's cycles run from the entry before it. */
 static noinline unsigned int brbe_compact(union brbe_record *records, unsigned int count)
@@ -201,26 +211,18 @@ static noinline unsigned int brbe_compact(union brbe_record *records, unsigned i
 	}
 	return kept;
 }
+
 NOKPROBE_SYMBOL(brbe_compact);
 
-/**
- * brbe_records_decode() - Replace records by the entries that a filter wants.
- * @records: The records, newest first. The first invalid one ends them.
- * @count: How many there are at most.
- * @filter: What the reader may see.
- *
- * Context: Any.
- * Return: The number of entries.
- */
-unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
-				 struct brbe_filter filter)
+static __always_inline unsigned int brbe_decode(union brbe_record *records, unsigned int count,
+						struct brbe_filter filter)
 {
-	const u64 refused = BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
-							filter.control & (BRBCR_USER | BRBCR_KERNEL));
-	const u64 flags = filter.control & BRBCR_MPRED ? 0 : BRBE_FIELDS(.mispred = 1, .predicted = 1);
+	const u64 flags = BRBE_FIELDS(.mispred = 1, .predicted = 1);
+	const u64 shown = ~(BRBE_ALL_NEEDS | (filter.control & BRBCR_MPRED ? 0 : flags));
 	const u64 cycle = filter.control & BRBCR_CC ? BRBE_FIELDS(.cycles = 1) : 0;
+	const u64 refused = BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
+							filter.control & BRBE_ALL_LEVELS);
 	const u64 barred = brbe_barred_addresses(filter);
-	const u64 shown = ~(BRBE_ALL_NEEDS | flags);
 	union brbe_record *record, *end = records + count;
 	bool dropped = false;
 
@@ -230,16 +232,49 @@ unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
 
 		if (likely((info & (BRBINF_VALID | BRBE_NOT_PLAIN)) == BRBINF_VALID &&
 			   !(fields & refused) && !(target & barred))) {
-			record->info = (fields & shown) + FIELD_GET(BRBE_PLAIN_CYCLES, info) * cycle;
+			record->info = fields & shown;
+			record->info += FIELD_GET(BRBE_PLAIN_CYCLES, info) * cycle;
 		} else if (!(info & BRBINF_VALID)) {
 			count = record - records;
 			break;
-		} else if (!brbe_record_decode(record, filter)) {
-			brbe_mark_dropped(record, filter);
+		} else if (!brbe_decode_or_mark(record, filter)) {
 			dropped = true;
 		}
 	}
 
 	return dropped ? brbe_compact(records, count) : count;
 }
-NOKPROBE_SYMBOL(brbe_records_decode);
+
+/**
+ * brbe_records_decode() - Replace records by the entries that a filter wants.
+ * @records: The records, newest first. The first invalid one ends them.
+ * @count: How many there are at most.
+ * @filter: What the reader may see.
+ *
+ * Return: The number of entries.
+ */
+unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
+				 struct brbe_filter filter)
+{
+	return brbe_decode(records, count, filter);
+}
+
+/**
+ * brbe_records_decode_all() - As brbe_records_decode(), for a privileged reader.
+ * @records: The records, newest first. The first invalid one ends them.
+ * @count: How many there are at most.
+ * @brbcr: The control register, which tells whether MPRED means anything.
+ *
+ * Context: Any. brbe_snapshot() ends by jumping here.
+ * Return: The number of entries.
+ */
+asmlinkage unsigned int brbe_records_decode_all(union brbe_record *records, unsigned int count,
+						u64 brbcr)
+{
+	return brbe_decode(records, count, (struct brbe_filter) {
+		.types = BRBE_ALL_TYPES,
+		.control = BRBE_ALL_LEVELS | BRBCR_CC | (brbcr & BRBCR_MPRED),
+	});
+}
+
+NOKPROBE_SYMBOL(brbe_records_decode_all);

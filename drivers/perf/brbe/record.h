@@ -2,6 +2,7 @@
 #ifndef __BRBE_RECORD_H
 #define __BRBE_RECORD_H
 
+#include <linux/linkage.h>
 #include <linux/perf_event.h>
 
 #include "filter.h"
@@ -30,5 +31,7 @@ void brbe_record_init(void);
 bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter);
 unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
 				 struct brbe_filter filter);
+asmlinkage unsigned int brbe_records_decode_all(union brbe_record *records, unsigned int count,
+						u64 brbcr);
 
 #endif /* __BRBE_RECORD_H */

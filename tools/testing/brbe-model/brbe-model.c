@@ -5,7 +5,8 @@
  * a letter from it that tells how the CPU was set up.
  */
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "bare.h"
 
 #define BRBCR_EL1	"S2_1_C9_C0_0"
 #define BRBCR_EL2	"S2_4_C9_C0_0"
@@ -21,7 +22,7 @@
 #define HFGITR		"S3_4_C1_C1_6"
 
 #define get(name)	({ uint64_t v; asm volatile("mrs %0, " name : "=r" (v)); v; })
-#define put(name, v)	asm volatile("msr " name ", %0" : : "r" ((uint64_t)(v)))
+#define put(name, v)	({ asm volatile("msr " name ", %0" : : "r" ((uint64_t)(v))); })
 #define set(name, v)	({ put(name, v); asm volatile("isb"); })
 
 enum {
@@ -44,13 +45,6 @@ enum { EC_UNKNOWN = 0x00, EC_HVC = 0x16, EC_SYSREG = 0x18 };
 /* A record's TYPE, EL and VALID */
 #define INFO(type, el, valid)	((type) << 8 | (el) << 6 | (valid))
 #define INFO_MASK		0x3fc3
-
-uint64_t run(const char *code, uint64_t spsr, uint64_t brbfcr, uint64_t argument);
-extern uint64_t brbfcr_at_exception;
-extern const char run_eret[], vectors[], vectors_el1[], nothing[], do_svc[], do_brk[], do_udf[],
-	do_isb[], load[], jump[], read_idr[], read_cr[], read_cr_el2[], read_cr_el12[],
-	write_fcr[], read_record[], write_ts[], do_iall[], do_inj[], ladder[], one_of_each[],
-	far_apart[], write_then_branch[];
 
 static struct record {
 	uint64_t info, source, target;
@@ -307,7 +301,9 @@ static int class_at(const char *code, uint64_t spsr)
 	uint64_t esr = run(code, spsr, PAUSED, PAUSED);
 
 	/* HVC #1 is EL1's vector passing an exception on. */
-	return (esr & 0xffff) == 1 && esr >> 26 == EC_HVC ? get("esr_el1") >> 26 : esr >> 26;
+	if (esr >> 26 == EC_HVC && (esr & 0xffff) == 1)
+		esr = get("esr_el1");
+	return esr >> 26;
 }
 
 static void set_traps(uint64_t reads, uint64_t writes, uint64_t instructions)
@@ -370,8 +366,8 @@ static void test_isb_and_delay(void)
 	uint64_t early;
 
 	prepare(EXBRE, 0);
-	check(records_of(do_isb, EL1, ALL, 0) == 1 && record_is(0, INFO(0, 1, 3), do_isb, do_isb + 4),
-	      "ISB leaves a direct branch");
+	check(records_of(do_isb, EL1, ALL, 0) == 1 &&
+	      record_is(0, INFO(0, 1, 3), do_isb, do_isb + 4), "ISB leaves a direct branch");
 	prepare(EXBRE, 0);
 	check(records_of(write_then_branch, EL1, ALL, ALL | PAUSED) == 1 &&
 	      records[0].source == (uint64_t)write_then_branch + 4,

@@ -13,7 +13,7 @@ vpath link.c $(TOOLS)/guest
 include $(TOOLS)/programs.mk
 
 # The harness sets these off.
-override CFLAGS += -Wno-sign-compare -Wno-clobbered
+override CFLAGS += -Wno-sign-compare -Wno-clobbered -Wno-missing-field-initializers
 
 $(BINARIES): $(OUTPUT)/event.o $(OUTPUT)/link.o $(OUTPUT)/system.o $(OUTPUT)/workloads.o
 $(OUTPUT)/brbe_kvm: $(OUTPUT)/kvm_guest.o

@@ -15,39 +15,38 @@ FIXTURE_TEARDOWN(opening) {}
 
 FIXTURE_VARIANT(opening) {
 	int error;
+	__u64 branches;
 	struct perf_event_attr attr;
 };
 
-#define OPENING(name, expected, branches, ...)					\
-	FIXTURE_VARIANT_ADD(opening, name) {					\
-		expected, { .branch_sample_type = branches, __VA_ARGS__ }	\
-	}
-
-OPENING(sampling, 0, B(ANY), .sample_period = 10000);
-OPENING(frequency, 0, B(ANY), .sample_freq = 100, .freq = 1);
-OPENING(counting, 0, B(ANY));
-OPENING(saves, 0, B(ANY) | B(TYPE_SAVE) | B(PRIV_SAVE) | B(HW_INDEX));
-OPENING(hv, 0, B(ANY) | B(HV));
-OPENING(other_privilege, 0, B(ANY) | B(KERNEL), .exclude_kernel = 1);
-OPENING(exclude_guest, 0, B(ANY), .exclude_guest = 1);
-OPENING(exclude_hv, 0, B(ANY), .exclude_hv = 1);
-OPENING(abort_tx, EOPNOTSUPP, B(ANY) | B(ABORT_TX));
-OPENING(in_tx, EOPNOTSUPP, B(ANY) | B(IN_TX));
-OPENING(no_tx, EOPNOTSUPP, B(ANY) | B(NO_TX));
-OPENING(call_stack, EOPNOTSUPP, B(CALL_STACK) | B(USER));
-OPENING(counters, EOPNOTSUPP, B(ANY) | B(COUNTERS));
-OPENING(no_type, EOPNOTSUPP, B(TYPE_SAVE));
-OPENING(exclude_host, EOPNOTSUPP, B(ANY), .exclude_host = 1);
-OPENING(exclude_both, EOPNOTSUPP, B(ANY), .exclude_user = 1, .exclude_kernel = 1);
-OPENING(software, EOPNOTSUPP, B(ANY), .type = PERF_TYPE_SOFTWARE);
-OPENING(privilege_alone, EINVAL, B(USER));
-OPENING(unknown_bit, EINVAL, B(ANY) | 1ULL << 50);
+FIXTURE_VARIANT_ADD(opening, sampling) { 0, B(ANY), { .sample_period = 10000 } };
+FIXTURE_VARIANT_ADD(opening, frequency) { 0, B(ANY), { .sample_freq = 100, .freq = 1 } };
+FIXTURE_VARIANT_ADD(opening, counting) { 0, B(ANY) };
+FIXTURE_VARIANT_ADD(opening, saves) { 0, B(ANY) | B(TYPE_SAVE) | B(PRIV_SAVE) | B(HW_INDEX) };
+FIXTURE_VARIANT_ADD(opening, hv) { 0, B(ANY) | B(HV) };
+FIXTURE_VARIANT_ADD(opening, other_privilege) { 0, B(ANY) | B(KERNEL), { .exclude_kernel = 1 } };
+FIXTURE_VARIANT_ADD(opening, exclude_guest) { 0, B(ANY), { .exclude_guest = 1 } };
+FIXTURE_VARIANT_ADD(opening, exclude_hv) { 0, B(ANY), { .exclude_hv = 1 } };
+FIXTURE_VARIANT_ADD(opening, abort_tx) { EOPNOTSUPP, B(ANY) | B(ABORT_TX) };
+FIXTURE_VARIANT_ADD(opening, in_tx) { EOPNOTSUPP, B(ANY) | B(IN_TX) };
+FIXTURE_VARIANT_ADD(opening, no_tx) { EOPNOTSUPP, B(ANY) | B(NO_TX) };
+FIXTURE_VARIANT_ADD(opening, call_stack) { EOPNOTSUPP, B(CALL_STACK) | B(USER) };
+FIXTURE_VARIANT_ADD(opening, counters) { EOPNOTSUPP, B(ANY) | B(COUNTERS) };
+FIXTURE_VARIANT_ADD(opening, no_type) { EOPNOTSUPP, B(TYPE_SAVE) };
+FIXTURE_VARIANT_ADD(opening, exclude_host) { EOPNOTSUPP, B(ANY), { .exclude_host = 1 } };
+FIXTURE_VARIANT_ADD(opening, exclude_both) {
+	EOPNOTSUPP, B(ANY), { .exclude_user = 1, .exclude_kernel = 1 }
+};
+FIXTURE_VARIANT_ADD(opening, software) { EOPNOTSUPP, B(ANY), { .type = PERF_TYPE_SOFTWARE } };
+FIXTURE_VARIANT_ADD(opening, privilege_alone) { EINVAL, B(USER) };
+FIXTURE_VARIANT_ADD(opening, unknown_bit) { EINVAL, B(ANY) | 1ULL << 50 };
 
 TEST_F(opening, gives)
 {
 	struct perf_event_attr attr = variant->attr;
 
 	attr.size = sizeof(attr);
+	attr.branch_sample_type = variant->branches;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	EXPECT_EQ(event_errno(attr, 0, -1), variant->error);
 }
@@ -79,6 +78,7 @@ TEST(cycles_event_shows_the_program_at_full_depth)
 	struct event event;
 
 	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	keep_the_cpu();
 	event = event_start(attr);
 	spin(1000000);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
@@ -123,6 +123,7 @@ TEST_F(paced, cycles_and_mispredicts)
 	int wrong = 1;
 
 	attr.exclude_kernel = 1;
+	keep_the_cpu();
 	paced();
 
 	/* After an interrupt, the next count is unknown. */

@@ -35,6 +35,7 @@ static struct cost measure(void (*work)(void), struct event *event)
 
 	/* Let the deferred work of closing earlier events finish. */
 	sleep(3);
+	keep_the_cpu();
 	cost.accesses = -hwctl_number("brbe.accesses");
 	event_ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
 	cost.instructions = -now();

@@ -168,6 +168,7 @@ static void follow_tour(struct __test_metadata *_metadata, __u64 filter, __u64 r
 	attr.exclude_user = !(recorded & B(USER));
 	event = event_open(attr);
 	walk_begin(&walk, filter);
+	keep_the_cpu();
 	tour(-1, absent_page);
 
 	for (__u64 period = stride, attempt = 1; ; ) {
@@ -201,19 +202,30 @@ FIXTURE_VARIANT(tour) {
 	__u64 filter;
 };
 
-#define FILTER(name, types)							\
-	FIXTURE_VARIANT_ADD(tour, name##_u) { (types) | B(USER) };		\
-	FIXTURE_VARIANT_ADD(tour, name##_k) { (types) | B(KERNEL) };		\
-	FIXTURE_VARIANT_ADD(tour, name##_uk) { (types) | B(USER) | B(KERNEL) }
-
-FILTER(any, B(ANY));
-FILTER(any_call, B(ANY_CALL));
-FILTER(any_ret, B(ANY_RETURN));
-FILTER(call, B(CALL));
-FILTER(ind_call, B(IND_CALL));
-FILTER(cond, B(COND));
-FILTER(ind_jmp, B(IND_JUMP));
-FILTER(mixed, B(CALL) | B(COND) | B(ANY_RETURN));
+FIXTURE_VARIANT_ADD(tour, any_u) { B(ANY) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, any_k) { B(ANY) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, any_uk) { B(ANY) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, any_call_u) { B(ANY_CALL) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, any_call_k) { B(ANY_CALL) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, any_call_uk) { B(ANY_CALL) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, any_ret_u) { B(ANY_RETURN) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, any_ret_k) { B(ANY_RETURN) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, any_ret_uk) { B(ANY_RETURN) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, call_u) { B(CALL) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, call_k) { B(CALL) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, call_uk) { B(CALL) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, ind_call_u) { B(IND_CALL) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, ind_call_k) { B(IND_CALL) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, ind_call_uk) { B(IND_CALL) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, cond_u) { B(COND) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, cond_k) { B(COND) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, cond_uk) { B(COND) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, ind_jmp_u) { B(IND_JUMP) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, ind_jmp_k) { B(IND_JUMP) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, ind_jmp_uk) { B(IND_JUMP) | B(USER) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, mixed_u) { B(CALL) | B(COND) | B(ANY_RETURN) | B(USER) };
+FIXTURE_VARIANT_ADD(tour, mixed_k) { B(CALL) | B(COND) | B(ANY_RETURN) | B(KERNEL) };
+FIXTURE_VARIANT_ADD(tour, mixed_uk) { B(CALL) | B(COND) | B(ANY_RETURN) | B(USER) | B(KERNEL) };
 
 TEST_F(tour, alone)
 {

@@ -77,14 +77,14 @@ TEST_F(switching, hides_the_other_task)
 	waitpid(child, NULL, 0);
 
 	while (event_next(&event, &sample)) {
-		bool parents = sample_touches(&sample, spin, spin_end);
-		bool childs = sample_touches(&sample, other_spin, other_spin_end);
+		bool in_parent = sample_touches(&sample, spin, spin_end);
+		bool in_child = sample_touches(&sample, other_spin, other_spin_end);
 
-		ASSERT_FALSE(sample.pid == child ? parents : childs)
+		ASSERT_FALSE(sample.pid == child ? in_parent : in_child)
 			print_entries(sample.entries, sample.nr);
 		ASSERT_FALSE(sample_touches(&sample, (void *)(1UL << 55), (void *)-1))
 			print_entries(sample.entries, sample.nr);
-		useful += parents || childs;
+		useful += in_parent || in_child;
 	}
 	EXPECT_GE(useful, TURNS / 4);
 }

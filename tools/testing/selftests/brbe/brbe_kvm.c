@@ -22,8 +22,6 @@
 
 #define KLOG_READ_ALL	3
 
-extern const char kvm_guest[], kvm_guest_end[];
-
 FIXTURE(guest) {
 	int vcpu;
 	struct kvm_run *run;

@@ -3,15 +3,14 @@
  * bpf_get_branch_snapshot(): what it returns, and that samples never notice it.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "kselftest_harness.h"
 #include "probe.h"
 #include "system.h"
 #include "workloads.h"
 
-#define MIN(a, b)	((a) < (b) ? (a) : (b))
-
-/* A timer interrupt spoils a run now and then, but not several in a row. */
+/* An interrupt spoils a run now and then, but not several in a row. */
 #define ATTEMPTS	4
 
 static __u64 hook, after_hook;
@@ -109,12 +108,16 @@ TEST(shows_what_all_events_record)
 TEST(wastes_fewer_than_ten_entries)
 {
 	struct perf_branch_entry *entries = probe->bss->at_exit.entries;
+	long tick;
 	int newer;
 
 	event_start(event_attr(B_ALL, 0));
 	probe_attach(probe->progs.exit_32);
-	getppid();
-	getppid();
+	keep_the_cpu();
+	do {
+		tick = last_tick();
+		getppid();
+	} while (tick != last_tick());
 	ASSERT_TRUE(is_current(&probe->bss->at_exit, 32));
 
 	newer = entries_since_getppid(entries, 32);
@@ -216,12 +219,19 @@ FIXTURE_VARIANT_ADD(sweep, snapshot_in_the_handler_too) { 64, true };
 /* Overflow once, after so many instructions of a run that takes a snapshot. */
 static bool __overflow_at(struct event *event, __u64 period, struct sample *sample)
 {
-	event_set_period(event, period);
-	event_ioctl(event, PERF_EVENT_IOC_REFRESH, 1);
-	getppid();
-	spin(2000);
-	event_ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
-	return event_next(event, sample);
+	bool sampled;
+	long tick;
+
+	do {
+		tick = last_tick();
+		event_set_period(event, period);
+		event_ioctl(event, PERF_EVENT_IOC_REFRESH, 1);
+		getppid();
+		spin(2000);
+		event_ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+		sampled = event_next(event, sample);
+	} while (tick != last_tick());
+	return sampled;
 }
 
 /* Called through this, it cannot be inlined, and every run has the same addresses. */
@@ -326,6 +336,6 @@ int main(int argc, char **argv)
 	probe_load();
 	size = buffer_size();
 	hook = kernel_symbol("brbe_snapshot");
-	after_hook = kernel_symbol("brbe_snapshot_decode");
+	after_hook = kernel_symbol("brbe_records_decode_all");
 	return test_harness_run(argc, argv);
 }

@@ -156,6 +156,7 @@ TEST_F(accesses, events_that_overflow_together_share_a_read)
 	first = event_open(calls);
 	second = event_open_in(conds, 0, -1, first.fd);
 
+	keep_the_cpu();
 	accesses = -hwctl_number("brbe.accesses");
 	event_ioctl(&first, PERF_EVENT_IOC_ENABLE, 0);
 	spin(10 * PERIOD);

@@ -34,19 +34,21 @@ perf_record_on_all_cpus() {
 		grep -q '^\[001\].*partition+.*/compare+' out && grep -q '/ERET/' out
 }
 
-brsnap_shows_the_failed_check() {
-	local key=4 entries=0 first
+# Print the branch before the return, if every branch shown is the function's own.
+deciding_branch() {
+	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out &&
+		! grep '^  ' out | grep -Evq '^ +[a-z]+ +array_map_alloc_check\+' &&
+		grep -B1 '^  ret .* (its caller)$' out | grep '^  cond'
+}
+
+brsnap_tells_failed_checks_apart() {
+	local key=4 entries=0 no_entries bad_key
 
 	create_map -e array_map_alloc_check
-	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out || return
-	# Nothing of the trampoline or of brsnap but where the function returns to
-	first=$(grep -m1 '^  ' out) && [[ $first =~ ^\ +cond\ +array_map_alloc_check\+ ]] &&
-		! grep '^  ' out | grep -Evq '^ +[a-z]+ +array_map_alloc_check\+' || return
-
-	# A bad key size is refused by another branch.
+	no_entries=$(deciding_branch) || return
 	key=8 entries=1
 	create_map -e array_map_alloc_check
-	grep -q 'returned -EINVAL$' out && ! grep -qF "$first" out
+	bad_key=$(deciding_branch) && [ "$bad_key" != "$no_entries" ]
 }
 
 brsnap_can_show_errors_only() {
@@ -98,8 +100,9 @@ brsnap_explains() {
 if [ "$1" = absent ]; then
 	tests=(perf_stat_counts perf_record_is_refused brsnap_explains)
 else
-	tests=(perf_report_names_the_branches perf_record_on_all_cpus brsnap_shows_the_failed_check
-	       brsnap_can_show_errors_only brsnap_watches_only_the_command_and_keeps_its_status
+	tests=(perf_report_names_the_branches perf_record_on_all_cpus
+	       brsnap_tells_failed_checks_apart brsnap_can_show_errors_only
+	       brsnap_watches_only_the_command_and_keeps_its_status
 	       brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
 fi
 

@@ -83,7 +83,9 @@ void become_nobody(void)
 
 void keep_the_cpu(void)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 99 }))
+	struct sched_param highest = { .sched_priority = 99 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &highest))
 		err(1, "SCHED_FIFO");
 }
 

@@ -46,5 +46,8 @@ extern const char spin_end[];
 void other_spin(long turns);
 extern const char other_spin_end[];
 
+/* The code of a KVM guest; see kvm_guest.S */
+extern const char kvm_guest[], kvm_guest_end[];
+
 #endif
 #endif

@@ -277,6 +277,9 @@ void arm_brbe_finalize(ARMCPU *cpu, Error **errp)
     if (extract64(cpu->brbe.cpus, (unsigned)CPU(cpu)->cpu_index % 64, 1)) {
         cpu->isar.id_aa64dfr0 =
             FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, BRBE, 1);
+    } else if (CPU(cpu)->cluster_index == UNASSIGNED_CLUSTER_INDEX) {
+        /* CPUs of one cluster share translated code, so they must be alike. */
+        CPU(cpu)->cluster_index = 0;
     }
 }
 

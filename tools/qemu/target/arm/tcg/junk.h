@@ -8,7 +8,7 @@
 
 #include "qemu/xxhash.h"
 
-/* The sequence differs between CPUs but not between runs, so failures repeat. */
+/* It differs between CPUs but not between runs, so that failures repeat. */
 static inline uint64_t arm_junk(ARMCPU *cpu)
 {
     return qemu_xxhash64_4(++cpu->junk_count, CPU(cpu)->cpu_index, 0, 0);

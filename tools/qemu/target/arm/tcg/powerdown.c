@@ -5,6 +5,7 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "cpregs.h"
 #include "internals.h"
 #include "exec/helper-proto.h"
 #include "hw/irq.h"
@@ -65,6 +66,28 @@ static void power_up(CPUState *cs, run_on_cpu_data data)
     cpu->power_state = PSCI_ON;
 }
 
+static void write_gic_reg(ARMCPU *cpu, int crn, int crm, int op2,
+                          uint64_t value)
+{
+    const ARMCPRegInfo *ri = get_arm_cp_reginfo(cpu->cp_regs,
+        ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, crn, crm, 3, 0, op2));
+
+    if (ri) {
+        ri->writefn(&cpu->env, ri, value);
+    }
+}
+
+/*
+ * A guest shuts a GICv3's CPU interface before powering down, and the
+ * redistributor then asks the power controller to wake the CPU. QEMU has no
+ * such signal. Opening the interface serves as well, since it is reset anyway.
+ */
+static void enable_wakeup(ARMCPU *cpu)
+{
+    write_gic_reg(cpu, 4, 6, 0, 0xff);      /* ICC_PMR_EL1 */
+    write_gic_reg(cpu, 12, 12, 7, 1);       /* ICC_IGRPEN1_EL1 */
+}
+
 /*
  * The reset comes on waking and not on going to sleep, because it also
  * resets the GIC's CPU interface, which has to deliver the wake-up. The CPU
@@ -80,6 +103,7 @@ void arm_cpu_powerdown(ARMCPU *cpu, uint64_t entry, uint64_t context_id)
     } else {
         env->regs[15] -= 4;
     }
+    enable_wakeup(cpu);
     /* This returns only if an interrupt is pending. */
     helper_wfi(env, 0);
 

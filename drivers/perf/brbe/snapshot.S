@@ -57,7 +57,8 @@
 /*
  * int brbe_snapshot(struct perf_branch_entry *entries, unsigned int count)
  *
- * Fill at most count entries, newest first, and return how many.
+ * Fill at most count entries, newest first, and return how many. Callers are
+ * privileged, so they get all that any event has had recorded.
  */
 SYM_TYPED_FUNC_START(brbe_snapshot)
 	/*
@@ -99,7 +100,7 @@ SYM_TYPED_FUNC_START(brbe_snapshot)
 .Lresumed:
 	add	sp, sp, #32
 	msr	daif, flags
-	b	brbe_snapshot_decode
+	b	brbe_records_decode_all
 
 .Lnothing:
 	msr	daif, flags

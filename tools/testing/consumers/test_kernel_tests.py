@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel's own tests of branch stacks, built from its tree and not modified."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from pmukit import TOP, cache, guest, kernel, machine, sources
+from pmukit.step import JOBS
+
+ARM64 = machine.load("arm64")
+RECIPE = Path(__file__).resolve()
+
+
+def in_guest(folder, script, *options):
+    return subprocess.run([TOP / "scripts/vm", "arm64", *options, "--", "sh", "-ec", script],
+                          cwd=folder, stdout=subprocess.PIPE, text=True)
+
+
+def perf_with_symbols():
+    """Debian's perf is stripped, and the test looks for its own workload's symbols."""
+    linux = sources.linux()
+    without = ("NO_LIBTRACEEVENT NO_LIBPYTHON NO_LIBPERL NO_JEVENTS NO_LIBBPF NO_LIBDW "
+               "NO_DWARF NO_LIBUNWIND NO_JVMTI NO_AUXTRACE NO_SHELLCHECK").split()
+
+    def make(step, out):
+        variables = guest.toolchain(ARM64)
+        objects = cache.work(f"perf-arm64/{linux.name}")
+        step.run("make", f"-j{JOBS}", "-C", linux / "tree/tools/perf", "-f", "Makefile.perf",
+                 f"O={objects}", "WERROR=0", "EXTRA_CFLAGS=-O1", "PKG_CONFIG=false",
+                 *(f"{name}={variables[name]}" for name in ("ARCH", "CROSS_COMPILE", "CC")),
+                 *(f"{name}=1" for name in without), f"{objects}/perf")
+        shutil.copy(objects / "perf", out)
+        shutil.copytree(linux / "tree/tools/perf/tests/shell", out / "shell")
+
+    return cache.product("perf-arm64", [cache.identity(linux), *without], ["perf"], make)
+
+
+def bpf_selftest():
+    """Build test_progs with one test in it: all of them would take an hour."""
+    linux = kernel.build(ARM64, "ours")
+    tools = sources.linux() / "tree/tools"
+    tests = tools / "testing/selftests/bpf"
+    helpers = ("test_progs.c btf_helpers.c cap_helpers.c cgroup_helpers.c json_writer.c "
+               "network_helpers.c testing_helpers.c trace_helpers.c unpriv_helpers.c "
+               "prog_tests/get_branch_snapshot.c").split()
+
+    def make(step, out):
+        with kernel.configured(step, ARM64, "ours") as tree:
+            module = shutil.copytree(tests, out / "module") / "bpf_testmod"
+            tree.make("modules")
+            tree.make(f"M={module}", "modules")
+            shutil.copy(module / "bpf_testmod.ko", out)
+            shutil.rmtree(out / "module")
+
+        variables = guest.toolchain(ARM64)
+        bpftool = variables["BPFTOOL"]
+        (out / "vmlinux.h").write_text(
+            step.run(bpftool, "btf", "dump", "file", linux / "vmlinux", "format", "c"))
+        step.run("clang", "-target", "bpf", "-O2", "-g", "-D__TARGET_ARCH_arm64", f"-I{out}",
+                 f"-I{guest.root(ARM64)}/tree/usr/include", "-c",
+                 tests / "progs/get_branch_snapshot.c", "-o", out / "get_branch_snapshot.o")
+        (out / "get_branch_snapshot.skel.h").write_text(
+            step.run(bpftool, "gen", "skeleton", out / "get_branch_snapshot.o"))
+        (out / "prog_tests").mkdir()
+        (out / "prog_tests/tests.h").write_text("DEFINE_TEST(get_branch_snapshot)\n")
+        step.run(*shlex.split(variables["CC"]), "-D_GNU_SOURCE", "-rdynamic", f"-I{out}",
+                 f"-I{tests}", f"-I{tools}/lib", f"-I{tools}/include", f"-I{tools}/include/uapi",
+                 f"-I{tools}/arch/arm64/include", *(tests / name for name in helpers),
+                 "-o", out / "test_progs", "-lbpf", "-lelf", "-lz")
+
+    return cache.product("bpf-selftest-arm64", [cache.identity(linux), RECIPE],
+                         ["test_progs", "bpf_testmod.ko"], make)
+
+
+class KernelTests(unittest.TestCase):
+    def test_brstack(self):
+        result = in_guest(perf_with_symbols(), "cp -r perf shell /tmp; cd /tmp; "
+                          "PATH=/tmp:$PATH bash shell/test_brstack.sh 2>&1", "--icount")
+        self.assertEqual(result.returncode, 0, result.stdout)
+        self.assertNotRegex(result.stdout, "(?i)skip")
+        self.assertEqual(len(re.findall(r"\[Passed\]", result.stdout)), 11, result.stdout)
+
+    def test_get_branch_snapshot(self):
+        for level in "el1", "vhe":
+            result = in_guest(bpf_selftest(), "./test_progs -v 2>&1", "--icount",
+                              "--set", f"el={level}")
+            self.assertEqual(result.returncode, 0, result.stdout)
+            self.assertIn("PASS:check_wasted_entries", result.stdout)
+            self.assertIn("Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED", result.stdout)

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0
+"""scripts/vm and hwctl, as their users meet them."""
+
+import os
+import pty
+import random
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from pmukit import TOP
+
+VM = str(TOP / "scripts/vm")
+
+
+def vm(*words, **options):
+    return subprocess.run([VM, *words], capture_output=True, **({"input": b""} | options))
+
+
+def shell(script, *options):
+    return vm("arm64", *options, "--", "bash", "-c", script)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+class Commands(unittest.TestCase):
+    def test_arguments_arrive_intact(self):
+        words = [b"", b"a b", b"$HOME `x` ;", b"'\"\\", b"new\nline", b"\xff\xfe", b"--", b"--peer",
+                 b"x" * 100000]
+        result = vm("arm64", "--", "printf", r"%s\0", *words)
+        self.assertEqual(result.stdout.split(b"\0")[:-1], words)
+
+    def test_streams_stay_apart_and_the_status_is_the_commands(self):
+        data = random.Random(1).randbytes(1 << 20)
+        result = vm("arm64", "--", "sh", "-c", "cat; echo oh >/dev/stderr; sleep 99 & exit 42",
+                    input=data)
+        self.assertEqual((result.returncode, result.stdout == data), (42, True))
+        self.assertTrue(result.stderr.endswith(b"oh\n"))
+
+    def test_a_missing_command_and_a_killed_one(self):
+        self.assertEqual(vm("arm64", "--", "no-such-command").returncode, 127)
+        self.assertEqual(shell("kill -9 $$").returncode, 137)
+
+    def test_the_folder_is_shared_and_perf_writes_there(self):
+        with tempfile.TemporaryDirectory(prefix="a, b=$c ") as folder:
+            Path(folder, "in").write_text("hello\n")
+            result = vm("arm64", "--", "sh", "-c", "pwd; cat in; perf record -q true", cwd=folder)
+            self.assertEqual(result.stdout[:1000].decode(errors="replace"), f"{folder}\nhello\n")
+            self.assertEqual(Path(folder, "perf.data").read_bytes()[:8], b"PERFILE2")
+
+    def test_a_folder_that_would_hide_the_guests_is_shared_elsewhere(self):
+        self.assertEqual(vm("arm64", "--", "sh", "-c", "pwd -P", cwd="/usr").stdout, b"/mnt/host\n")
+
+    def test_cpus(self):
+        for options, cpus in ([], b"2\n"), (["--icount"], b"1\n"), (["--cpus", "3"], b"3\n"):
+            self.assertEqual(shell("nproc", *options).stdout, cpus)
+
+    def test_no_command_is_a_shell(self):
+        self.assertEqual(vm("arm64", input=b"echo $((6 * 7))").stdout, b"42\n")
+
+        ours, theirs = pty.openpty()
+        with subprocess.Popen([VM, "arm64"], stdin=theirs, stdout=theirs) as process:
+            os.write(ours, b"test -t 0 && exit 9\n")
+            self.assertEqual(process.wait(120), 9)
+
+
+class Failures(unittest.TestCase):
+    def test_unknown_names_list_the_valid_ones(self):
+        for words, valid in ((["vax"], b"arm64"), (["arm64", "--fast"], b"--icount"),
+                             (["arm64", "--set", "colour=red"], b"brbe.records"),
+                             (["arm64", "--set", "el=3"], b"el1, vhe, nvhe"),
+                             (["arm64", "--set", "el"], b"el1, vhe, nvhe"),
+                             (["arm64", "--cpus", "0"], b"1 to 8"),
+                             (["arm64", "--peer", "--debug"], b"not allowed"), ([], b"arm64")):
+            result = vm(*words)
+            self.assertEqual((result.returncode, result.stdout), (255, b""))
+            self.assertIn(valid, result.stderr)
+
+    def assert_fails(self, result, *texts):
+        self.assertEqual((result.returncode, result.stdout), (255, b""))
+        for text in b"Linux version", *texts:
+            self.assertIn(text, result.stderr)
+
+    def test_a_crash_fails_the_run(self):
+        self.assert_fails(shell("echo c >/proc/sysrq-trigger"), b"Kernel panic")
+
+    def test_a_warning_fails_the_run_even_if_the_command_succeeds(self):
+        self.assert_fails(shell("echo '<4>WARNING: made up' >/dev/kmsg"), b"made up")
+
+    def test_a_hang_fails_the_run(self):
+        # Nothing else runs on the only CPU once a real-time task spins there unthrottled.
+        script = ("echo -1 >/proc/sys/kernel/sched_rt_runtime_us; chrt -f -p 1 1; "
+                  "exec chrt -f 99 sh -c 'while :; do :; done'")
+        self.assert_fails(shell(script, "--cpus", "1", "--hang-after", "15"), b"hung")
+
+    def test_no_signal_leaves_qemu_behind(self):
+        for number in signal.SIGINT, signal.SIGKILL:
+            with subprocess.Popen([VM, "arm64", "--", "sh", "-c", "echo; sleep 999"],
+                                  stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+                process.stdout.readline()
+                children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+                self.assertTrue(is_running(int(children)))
+                process.send_signal(number)
+            deadline = time.monotonic() + 30
+            while is_running(int(children)) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            self.assertFalse(is_running(int(children)))
+
+
+class Hwctl(unittest.TestCase):
+    def test_reads_and_changes(self):
+        result = shell("hwctl brbe.records; hwctl brbe.isb; hwctl brbe.isb=on; hwctl brbe.isb",
+                       "--set", "brbe.records=16")
+        self.assertEqual(result.stdout.split(), [b"16", b"off", b"on"])
+
+    def test_changes_on_the_guests_clock(self):
+        # A leaping clock would spoil the test, so the guest never waits for the host here.
+        script = ("hwctl el; sleep 0; chrt -f -p 1 $$; "
+                  "hwctl --after 20000000000 --for 20000000000 brbe.isb=on; "
+                  "for s in 19 2 18 2; do sleep $s; hwctl brbe.isb; done")
+        self.assertEqual(shell(f"r=$({script.replace('$$', '$BASHPID')}); echo $r",
+                               "--icount").stdout, b"el1 off on on off\n")
+
+    def test_refuses_bad_requests(self):
+        result = shell("for w in nope brbe.isb=2 el=vhe brbe.accesses=0 '--for 0 brbe.isb=on' "
+                       "'--after x brbe.isb=on' '--after 5 el'; do hwctl $w; echo $?; done")
+        self.assertEqual(result.stdout.split(), [b"2"] * 7)
+        for text in b"valid keys", b"off, on", b"fixed at boot", b"only be read", b"nanoseconds":
+            self.assertIn(text, result.stderr)
