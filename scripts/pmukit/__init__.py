@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds QEMU, kernels and guest programs, and runs them."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -23,6 +24,11 @@ def run_main(main: Callable[[], int], failure: int = 1) -> NoReturn:
     """Run a command's main(), unwinding through its clean-ups on a signal."""
     def leave(number: int, _frame: object) -> None:
         sys.exit(128 + number)
+
+    # The commands that this one starts may work in other folders.
+    for name in "KERNEL_SRC", "QEMU_SRC", "PMUKIT_CACHE":
+        if os.environ.get(name):
+            os.environ[name] = os.path.abspath(os.environ[name])
 
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, leave)

@@ -10,7 +10,7 @@ from .machine import Machine
 from .step import JOBS, Step
 
 PACKAGES = ["base-files", "bash", "bpftool", "coreutils", "dash", "diffutils", "findutils", "grep",
-            "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk",
+            "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk", "mount",
             "ncurses-base", "procps", "sed", "tar", "util-linux", "zlib1g-dev"]
 TOOLS = TOP / "tools"
 SELFTESTS = "tools/testing/selftests"

@@ -4,4 +4,4 @@ PROGRAMS := wordsort
 include ../programs.mk
 
 # Calls make a livelier profile than their inlined bodies.
-override CFLAGS += -fno-inline
+override CFLAGS += -fno-inline -fno-ipa-cp

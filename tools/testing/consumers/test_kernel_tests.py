@@ -70,7 +70,7 @@ def bpf_selftest():
         step.run(*shlex.split(variables["CC"]), "-D_GNU_SOURCE", "-rdynamic", f"-I{out}",
                  f"-I{tests}", f"-I{tools}/lib", f"-I{tools}/include", f"-I{tools}/include/uapi",
                  f"-I{tools}/arch/arm64/include", *(tests / name for name in helpers),
-                 "-o", out / "test_progs", "-lbpf", "-lelf", "-lz")
+                 "-o", out / "test_progs", "-l:libbpf.a", "-lelf", "-lz")
 
     return cache.product("bpf-selftest-arm64", [cache.identity(linux), RECIPE],
                          ["test_progs", "bpf_testmod.ko"], make)

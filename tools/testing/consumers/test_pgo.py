@@ -29,6 +29,7 @@ class ProfileGuidedBuild(unittest.TestCase):
 
         print("".join(f"# {line}\n" for line in result.stdout.splitlines()))
         self.assertRegex(result.stdout, r"traces mismatching disassembled function contents: 0 ")
+        self.assertRegex(result.stdout, r"involving unknown regions: \d+ \([0-4]\.\d%\)")
         entries = re.search(r"read \d+ samples and (\d+) LBR entries", result.stdout)
         self.assertGreater(int(entries[1]), 10000)
         self.assertNotRegex(result.stdout, r"warning: .*(not on instruction boundary|bogus)")

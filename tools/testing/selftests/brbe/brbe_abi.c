@@ -37,6 +37,7 @@ FIXTURE_VARIANT_ADD(opening, exclude_host) { EOPNOTSUPP, B(ANY), { .exclude_host
 FIXTURE_VARIANT_ADD(opening, exclude_both) {
 	EOPNOTSUPP, B(ANY), { .exclude_user = 1, .exclude_kernel = 1 }
 };
+
 FIXTURE_VARIANT_ADD(opening, software) { EOPNOTSUPP, B(ANY), { .type = PERF_TYPE_SOFTWARE } };
 FIXTURE_VARIANT_ADD(opening, privilege_alone) { EINVAL, B(USER) };
 FIXTURE_VARIANT_ADD(opening, unknown_bit) { EINVAL, B(ANY) | 1ULL << 50 };

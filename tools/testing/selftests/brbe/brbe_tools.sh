@@ -70,6 +70,10 @@ brsnap_watches_only_the_command_and_keeps_its_status() {
 	[ $status = 7 ] && [ "$(grep -c returned out)" = 1 ] && grep -q '^odd?name\[' out
 }
 
+brsnap_works_in_a_pid_namespace() {
+	try unshare --pid --fork brsnap __arm64_sys_getppid -- sh -c : && grep -q returned out
+}
+
 brsnap_stops_at_the_count() {
 	(while :; do sh -c :; done) &
 	try brsnap -n 2 __arm64_sys_getppid
@@ -103,7 +107,7 @@ else
 	tests=(perf_report_names_the_branches perf_record_on_all_cpus
 	       brsnap_tells_failed_checks_apart brsnap_can_show_errors_only
 	       brsnap_watches_only_the_command_and_keeps_its_status
-	       brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
+	       brsnap_works_in_a_pid_namespace brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
 fi
 
 ktap_print_header
