@@ -331,11 +331,12 @@ static void test_traps(void)
 
 	prepare(0, 0);
 	for (int i = 0; i < 7; i++) {
-		bool holds = true;
+		bool holds;
 
 		set_traps(cases[i].reads, cases[i].writes, cases[i].instructions);
+		holds = class_at(cases[i].code, EL1) == EC_SYSREG;
 		for (int j = 0; j < 7; j++)
-			holds &= class_at(cases[j].code, EL1) == (i == j ? EC_SYSREG : EC_HVC);
+			holds &= j == i || class_at(cases[j].code, EL1) == EC_HVC;
 		check(holds, cases[i].rule);
 		undefined &= class_at(cases[i].code, EL0) == EC_UNKNOWN;
 	}
