@@ -10,8 +10,8 @@ from .machine import Machine
 from .step import JOBS, Step
 
 PACKAGES = ["base-files", "bash", "bpftool", "coreutils", "dash", "diffutils", "findutils", "grep",
-            "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk", "mount",
-            "ncurses-base", "procps", "sed", "tar", "util-linux", "zlib1g-dev"]
+            "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk",
+            "mount", "ncurses-base", "procps", "sed", "tar", "util-linux", "zlib1g-dev"]
 TOOLS = TOP / "tools"
 SELFTESTS = "tools/testing/selftests"
 
