@@ -70,6 +70,17 @@ TEST(caps_give_the_size_of_the_buffer)
 	EXPECT_EQ(buffer_size(), hwctl_number("brbe.records"));
 }
 
+/* Otherwise a run could pass without trying what it is planned for. */
+TEST(kernel_runs_as_the_machine_was_set_up)
+{
+	const char *level = hwctl("el");
+
+	EXPECT_EQ(kernel_logged("using NMIs"), !strcmp(hwctl("pmu.nmi"), "on\n"));
+	EXPECT_EQ(kernel_logged("started at EL1"), !strcmp(level, "el1\n"));
+	EXPECT_EQ(kernel_logged(": VHE mode initialized"), !strcmp(level, "vhe\n"));
+	EXPECT_EQ(kernel_logged("Protected KVM"), !strcmp(level, "protected\n"));
+}
+
 /* On the cycle counter there would be no freeze, and the stack would be the interrupt's. */
 TEST(cycles_event_shows_the_program_at_full_depth)
 {

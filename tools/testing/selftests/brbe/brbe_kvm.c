@@ -7,7 +7,6 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/klog.h>
 #include <sys/mman.h>
 
 #include "event.h"
@@ -19,8 +18,6 @@
 #define GUEST_BASE	0x7e570000UL
 #define GUEST_SIZE	0x10000UL
 #define GUEST_EXIT	(GUEST_BASE + GUEST_SIZE)
-
-#define KLOG_READ_ALL	3
 
 FIXTURE(guest) {
 	int vcpu;
@@ -69,7 +66,6 @@ FIXTURE_TEARDOWN(guest) {}
 TEST_F(guest, finds_brbe_quietly_undefined)
 {
 	struct event event = event_start(event_attr(B_ALL, 0));
-	static char log[1 << 17];
 	__u32 counts[2];
 
 	ASSERT_EQ(ioctl(self->vcpu, KVM_RUN, 0), 0);
@@ -77,9 +73,7 @@ TEST_F(guest, finds_brbe_quietly_undefined)
 	memcpy(counts, self->run->mmio.data, sizeof(counts));
 	EXPECT_EQ(counts[0], 12);
 	EXPECT_EQ(counts[1], counts[0]);
-
-	ASSERT_GT(klogctl(KLOG_READ_ALL, log, sizeof(log) - 1), 0);
-	EXPECT_EQ(strstr(log, "Unsupported guest"), NULL);
+	EXPECT_FALSE(kernel_logged("Unsupported guest"));
 	event_close(&event);
 }
 

@@ -104,6 +104,23 @@ TEST(shows_what_all_events_record)
 	EXPECT_EQ(types & ~(1 << PERF_BR_ERET), 1 << PERF_BR_CALL | 1 << PERF_BR_RET);
 }
 
+/* Perf stops and starts the PMU at each tick for an event that has a frequency. */
+TEST(history_survives_the_tick)
+{
+	struct perf_event_attr attr = event_attr(0, 1);
+	long turns = 10000000;
+
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	attr.freq = 1;
+	keep_the_cpu();
+	event_start(attr);
+	event_start(event_attr(B(CALL) | B(USER), 0));
+
+	spin(MAX_RECORDS);
+	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r" (turns) : : "cc");
+	EXPECT_EQ(probe_snapshot(size * ENTRY_SIZE, 0), size * ENTRY_SIZE);
+}
+
 /* The limit is that of the kernel's own test. A debugging kernel cannot keep it. */
 TEST(wastes_fewer_than_ten_entries)
 {

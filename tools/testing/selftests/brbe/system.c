@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -12,7 +14,8 @@
 #include "link.h"
 #include "system.h"
 
-#define NOBODY	65534
+#define NOBODY		65534
+#define KLOG_READ_ALL	3
 
 void system_prepare(void)
 {
@@ -53,6 +56,15 @@ void write_text(const char *path, const char *text)
 int buffer_size(void)
 {
 	return read_number("/sys/bus/event_source/devices/armv[89]*/caps/branches");
+}
+
+bool kernel_logged(const char *text)
+{
+	static char log[1 << 17];
+
+	if (klogctl(KLOG_READ_ALL, log, sizeof(log) - 1) <= 0)
+		err(1, "reading the kernel log");
+	return strstr(log, text);
 }
 
 long last_tick(void)

@@ -5,6 +5,8 @@
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
+#include <stdbool.h>
+
 /* Make the run repeatable. Call this first in main(). */
 void system_prepare(void);
 
@@ -14,6 +16,8 @@ void write_text(const char *path, const char *text);
 
 /* Return caps/branches, or -1 if there is no such file. */
 int buffer_size(void);
+
+bool kernel_logged(const char *text);
 
 /* Return a number that changes at each timer tick. */
 long last_tick(void);
