@@ -22,6 +22,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")} | {"LC_ALL": "C"}
 
 
+def tied(signal_name: str) -> list[str]:
+    """Return the prefix for a command that is to get a signal if this process dies."""
+    return ["setpriv", f"--pdeathsig={signal_name}", "--"]
+
+
 class Step:
     """Runs the commands of one step. Use it in a with statement."""
 
@@ -67,8 +72,8 @@ class Step:
             log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
             log.flush()
             offset = log.tell()
-            process = subprocess.Popen(words, cwd=cwd, env=ENVIRONMENT | dict(env or {}),
-                                       stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+            process = subprocess.Popen([*tied("TERM"), *words], env=ENVIRONMENT | dict(env or {}),
+                                       cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                        start_new_session=True)
         try:
             status = self._wait(process, offset)

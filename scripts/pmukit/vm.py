@@ -14,6 +14,7 @@ from typing import IO
 from . import Error, guest, hwctl, kernel, link, qemu
 from .machine import Machine
 from .relay import relay
+from .step import tied
 
 TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal error|Oops|"
                      r"Unable to handle|Kernel panic|watchdog: BUG|INFO: task .* blocked|"
@@ -39,7 +40,7 @@ def emulator(machine: Machine, arguments: Sequence[str], channels: Sequence[link
              log: IO[bytes]) -> Iterator[None]:
     """Run QEMU for the length of a with statement. It cannot outlive this process."""
     program = qemu.build() / f"qemu-system-{machine.qemu_target}"
-    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", program, "-nodefaults", "-no-reboot",
+    with subprocess.Popen([*tied("KILL"), program, "-nodefaults", "-no-reboot",
                            "-no-user-config", "-display", "none", *arguments],
                           pass_fds=[channel.theirs.fileno() for channel in channels],
                           stdin=subprocess.DEVNULL, stdout=log, stderr=log,
