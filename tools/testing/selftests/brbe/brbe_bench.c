@@ -5,7 +5,6 @@
  * with and a run without, per operation; one line each: name, tab, value.
  */
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "probe.h"
@@ -20,14 +19,6 @@ struct cost {
 	double instructions, accesses;
 };
 
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1e9 + time.tv_nsec;
-}
-
 /* The counters stop in the overflow handler, so only the clock sees all of it. */
 static struct cost measure(void (*work)(void), struct event *event)
 {
@@ -38,9 +29,9 @@ static struct cost measure(void (*work)(void), struct event *event)
 	keep_the_cpu();
 	cost.accesses = -hwctl_number("brbe.accesses");
 	event_ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
-	cost.instructions = -now();
+	cost.instructions = -now_ns();
 	work();
-	cost.instructions += now();
+	cost.instructions += now_ns();
 	event_ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
 	cost.accesses += hwctl_number("brbe.accesses");
 	return cost;

@@ -6,14 +6,7 @@
 # on a CPU without BRBE.
 
 # shellcheck source=/dev/null
-. ktap_helpers.sh
-
-cd "$(mktemp -d)" || exit
-
-# Run a command, leaving all that it prints in the file "out".
-try() {
-	"$@" >out 2>&1
-}
+. shell_tests.sh
 
 # The trace of one refused BPF_MAP_CREATE
 create_map() {
@@ -110,14 +103,4 @@ else
 	       brsnap_works_in_a_pid_namespace brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
 fi
 
-ktap_print_header
-ktap_set_plan ${#tests[@]}
-for test in "${tests[@]}"; do
-	if "$test"; then
-		ktap_test_pass "$test"
-	else
-		head -n 40 out | cut -c 1-200 | sed 's/^/# /'
-		ktap_test_fail "$test"
-	fi
-done
-ktap_finished
+run_all "${tests[@]}"

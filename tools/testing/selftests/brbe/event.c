@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
-#include <errno.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "event.h"
+#include "system.h"
 
-/* Root's ring takes 2,500 full samples. An ordinary user may not lock so much. */
-#define RING_SIZE	(geteuid() ? 256 << 10 : 4 << 20)
+int buffer_size(void)
+{
+	return read_number("/sys/bus/event_source/devices/armv[89]*/caps/branches");
+}
 
 struct perf_event_attr event_attr(__u64 branches, __u64 period)
 {
@@ -28,101 +25,33 @@ struct perf_event_attr event_attr(__u64 branches, __u64 period)
 	};
 }
 
-int event_errno(struct perf_event_attr attr, pid_t pid, int cpu)
-{
-	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
-
-	return fd < 0 ? errno : close(fd);
-}
-
-struct event event_open_in(struct perf_event_attr attr, pid_t pid, int cpu, int group_fd)
-{
-	struct event event = { .has_stack = attr.sample_type & PERF_SAMPLE_BRANCH_STACK };
-
-	event.fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group_fd, 0);
-	if (event.fd < 0)
-		err(1, "perf_event_open");
-	if (!attr.sample_period)
-		return event;
-
-	event.ring_size = RING_SIZE + getpagesize();
-	event.ring = mmap(NULL, event.ring_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
-			  event.fd, 0);
-	if (event.ring == MAP_FAILED)
-		err(1, "mapping the ring");
-	return event;
-}
-
-struct event event_open(struct perf_event_attr attr)
-{
-	return event_open_in(attr, 0, -1, -1);
-}
-
-struct event event_start(struct perf_event_attr attr)
-{
-	struct event event = event_open(attr);
-
-	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
-	return event;
-}
-
-void event_close(struct event *event)
-{
-	if (event->ring)
-		munmap(event->ring, event->ring_size);
-	close(event->fd);
-}
-
-void event_ioctl(struct event *event, unsigned long request, unsigned long argument)
-{
-	if (ioctl(event->fd, request, argument))
-		err(1, "perf ioctl %#lx", request);
-}
-
-void event_set_period(struct event *event, __u64 period)
-{
-	event_ioctl(event, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
-}
-
-/* Copy from the ring, around its end if need be, and advance. */
-static void take(struct perf_event_mmap_page *ring, __u64 *position, void *to, size_t size)
-{
-	char *data = (char *)ring + ring->data_offset;
-	size_t offset = *position % ring->data_size;
-	size_t first = size < ring->data_size - offset ? size : ring->data_size - offset;
-
-	memcpy(to, data + offset, first);
-	memcpy((char *)to + first, data, size - first);
-	*position += size;
-}
-
 bool event_next(struct event *event, struct sample *sample)
 {
-	struct perf_event_mmap_page *ring = event->ring;
-	struct perf_event_header header = {};
+	const struct {
+		struct perf_event_header header;
+		__u64 ip;
+		__u32 pid, tid;
+		__u64 nr, hw_idx;
+		struct perf_branch_entry entries[];
+	} *record;
 
-	while (header.type != PERF_RECORD_SAMPLE) {
-		__u64 start = ring->data_tail, at = start;
-
-		if (start == __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE))
+	do {
+		record = (const void *)event_record(event);
+		if (!record)
 			return false;
+	} while (record->header.type != PERF_RECORD_SAMPLE);
 
-		take(ring, &at, &header, sizeof(header));
-		if (header.type == PERF_RECORD_SAMPLE) {
-			sample->misc = header.misc;
-			sample->nr = 0;
-			take(ring, &at, &sample->ip, sizeof(sample->ip));
-			take(ring, &at, &sample->pid, sizeof(sample->pid));
-			take(ring, &at, &sample->tid, sizeof(sample->tid));
-		}
-		if (header.type == PERF_RECORD_SAMPLE && event->has_stack) {
-			take(ring, &at, &sample->nr, sizeof(sample->nr));
-			take(ring, &at, &sample->hw_idx, sizeof(sample->hw_idx));
-			if (sample->nr > MAX_RECORDS)
-				errx(1, "a sample claims %llu branches", sample->nr);
-			take(ring, &at, sample->entries, sample->nr * sizeof(*sample->entries));
-		}
-		__atomic_store_n(&ring->data_tail, start + header.size, __ATOMIC_RELEASE);
+	sample->misc = record->header.misc;
+	sample->ip = record->ip;
+	sample->pid = record->pid;
+	sample->tid = record->tid;
+	sample->nr = 0;
+	if (event->sample_type & PERF_SAMPLE_BRANCH_STACK) {
+		if (record->nr > MAX_RECORDS)
+			errx(1, "a sample claims %llu branches", record->nr);
+		sample->nr = record->nr;
+		sample->hw_idx = record->hw_idx;
+		memcpy(sample->entries, record->entries, record->nr * sizeof(*record->entries));
 	}
 	return true;
 }

@@ -14,10 +14,10 @@ void system_prepare(void);
 long read_number(const char *pattern);
 void write_text(const char *path, const char *text);
 
-/* Return caps/branches, or -1 if there is no such file. */
-int buffer_size(void);
-
 bool kernel_logged(const char *text);
+
+/* With --icount, this counts the instructions of a busy machine. */
+long long now_ns(void);
 
 /* Return a number that changes at each timer tick. */
 long last_tick(void);
@@ -30,6 +30,6 @@ void keep_the_cpu(void);
 
 /* Return what hwctl prints for one argument. Only the emulator can answer. */
 char *hwctl(const char *argument);
-long hwctl_number(const char *key);
+long long hwctl_number(const char *key);
 
 #endif

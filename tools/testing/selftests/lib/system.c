@@ -53,11 +53,6 @@ void write_text(const char *path, const char *text)
 		err(1, "%s", path);
 }
 
-int buffer_size(void)
-{
-	return read_number("/sys/bus/event_source/devices/armv[89]*/caps/branches");
-}
-
 bool kernel_logged(const char *text)
 {
 	static char log[1 << 17];
@@ -65,6 +60,14 @@ bool kernel_logged(const char *text)
 	if (klogctl(KLOG_READ_ALL, log, sizeof(log) - 1) <= 0)
 		err(1, "reading the kernel log");
 	return strstr(log, text);
+}
+
+long long now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
 long last_tick(void)
@@ -106,7 +109,7 @@ char *hwctl(const char *argument)
 	return link_hwctl((char *[]) { (char *)argument, NULL });
 }
 
-long hwctl_number(const char *key)
+long long hwctl_number(const char *key)
 {
-	return atol(hwctl(key));
+	return atoll(hwctl(key));
 }

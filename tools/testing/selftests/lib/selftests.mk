@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# As programs.mk, for a driver's folder of selftests
+
+TOOLS := ../../..
+
+override CPPFLAGS += -I$(KSELFTEST) -I../lib -I$(TOOLS)/guest -I$(TOOLS)/include
+vpath %.c ../lib $(TOOLS)/guest
+
+include $(TOOLS)/programs.mk
+
+# The harness sets these off.
+override CFLAGS += -Wno-sign-compare -Wno-clobbered -Wno-missing-field-initializers \
+		   -Wno-pointer-to-int-cast
+
+$(BINARIES): $(OUTPUT)/link.o $(OUTPUT)/perf.o $(OUTPUT)/system.o
