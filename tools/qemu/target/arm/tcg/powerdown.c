@@ -17,7 +17,7 @@ typedef struct Resume {
 } Resume;
 
 /* A reset clears PMCR.E and leaves the rest UNKNOWN, where QEMU has zeroes. */
-static void scramble_pmu(ARMCPU *cpu)
+void arm_scramble_pmu(ARMCPU *cpu)
 {
     CPUARMState *env = &cpu->env;
 
@@ -52,7 +52,7 @@ static void power_up(CPUState *cs, run_on_cpu_data data)
     arm_gt_hvtimer_cb(cpu);
 
     if (arm_feature(env, ARM_FEATURE_PMU)) {
-        scramble_pmu(cpu);
+        arm_scramble_pmu(cpu);
     }
 
     if (is_a64(env)) {
