@@ -28,10 +28,12 @@ def _read_config(path: Path) -> dict[str, str]:
 def _wanted(machine: Machine, variant: str) -> dict[str, str]:
     """Merge the fragments of a kernel's configuration; later ones win."""
     folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
-    other_side = "pmukit.config" if variant == "peer" else "peer.config"
+    # A fragment of any other name is for all variants.
+    only_for = {"pmukit.config": ("ours", "debug"), "peer.config": ("peer",),
+                "debug.config": ("debug",)}
     wanted: dict[str, str] = {}
     for fragment in cache.files(*(TOP / "scripts/configs" / folder for folder in folders)):
-        if fragment.name != other_side:
+        if variant in only_for.get(fragment.name, VARIANTS):
             wanted |= _read_config(fragment)
     return wanted
 
@@ -92,7 +94,7 @@ def build(machine: Machine, variant: str) -> Path:
             shutil.copy(tree.objects / ".config", out / "config")
             shutil.copy(tree.objects / "vmlinux", out)
 
-    inputs: list[str | Path] = [cache.identity(_source(machine, variant)),
+    inputs: list[str | Path] = [cache.identity(_source(machine, variant)), machine.image,
                                 repr(_wanted(machine, variant))]
     if variant != "peer":
         inputs += INSTALLED

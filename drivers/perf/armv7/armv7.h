@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The PMU of Cortex-A5, A7, A8, A9, A12, A15 and A17: what the files share
+ *
+ * This is a perf PMU of its own and not an arm_pmu. That framework takes the
+ * set of CPUs from the interrupts, ends periods only in the interrupt handler,
+ * and programs and saves counters one at a time; see
+ * Documentation/admin-guide/perf/armv7-pmu.rst.
+ *
+ * ARMv7 has no NMI, so masking interrupts protects all of a CPU's state.
+ */
+#ifndef ARMV7_H
+#define ARMV7_H
+
+#include <linux/cpumask.h>
+#include <linux/hrtimer.h>
+#include <linux/interrupt.h>
+#include <linux/percpu.h>
+#include <linux/perf_event.h>
+#include <linux/platform_device.h>
+
+#include "cores.h"
+#include "period.h"
+#include "regs.h"
+
+/* The attribute bit that asks for user access; arm64 has it in the same place. */
+#define V7_CONFIG1_RDPMC	BIT(1)
+
+/* Step through the bits of a mask of counters, using the mask up. */
+#define v7_next_counter(mask) ({		\
+	u32 *__mask = (mask);			\
+	u32 __index = __fls(*__mask);		\
+	*__mask &= ~BIT(__index);		\
+	__index;				\
+})
+
+/**
+ * struct v7_pmu - The PMU of one cluster
+ * @pmu: For the perf core
+ * @core: What the device tree says that the cores are
+ * @cpus: The CPUs
+ * @node: For CPU hotplug
+ * @event_counters: A mask of the counters besides the cycle counter
+ * @named_events: A mask of the common events that sysfs shows
+ * @irq_trouble: Why some CPU has no interrupt, or NULL
+ * @has_filters: Events can be limited to user or kernel mode
+ * @set_suniden: The device tree has secure-reg-access
+ * @blocked: The event counters were last seen not to count in kernel mode
+ * @announced: The boot message is out, so later trouble needs its own
+ */
+struct v7_pmu {
+	struct pmu pmu;
+	const struct v7_core *core;
+	cpumask_t cpus;
+	struct hlist_node node;
+	u32 event_counters;
+	u32 named_events;
+	const char *irq_trouble;
+	bool has_filters;
+	bool set_suniden;
+	bool blocked;
+	bool announced;
+};
+
+/**
+ * struct v7_reader - A thread that has asked to read counters itself
+ * @node: In the list of all readers
+ * @task: The thread
+ * @mm: Its address space when it asked. Only compared, never followed.
+ * @events: How many of its events point here
+ * @mappings: How many mappings of those events @mm has
+ * @pmselr: Its PMSELR, while that is not in the hardware
+ * @granted: It has the hardware now
+ */
+struct v7_reader {
+	struct list_head node;
+	struct task_struct *task;
+	struct mm_struct *mm;
+	unsigned int events;
+	atomic_t mappings;
+	u32 pmselr;
+	bool granted;
+};
+
+/**
+ * struct v7_event - Our part of a perf event
+ * @type: For PMXEVTYPER
+ * @value: The counter's value up to which the event's count is complete
+ * @debt: The samples that it is owed
+ * @reader: The thread that reads it from user space, or NULL
+ * @pace: For sampling by timer, how fast it counts
+ * @window_start: When the next measurement of @pace began
+ * @window_count: The event's count at that time
+ */
+struct v7_event {
+	u32 type;
+	u32 value;
+	struct v7_debt debt;
+	struct v7_reader *reader;
+	struct v7_pace pace;
+	ktime_t window_start;
+	u64 window_count;
+};
+
+/**
+ * struct v7_cpu - One CPU's counters. The masks have a bit for each counter.
+ * @pmu: The PMU that the CPU belongs to, or NULL
+ * @used: Counters that an event holds
+ * @running: Of @used, those whose event is started
+ * @loaded: Of @running, those that the hardware has been programmed for
+ * @sampling: Of @running, those whose event takes samples
+ * @readable: Of @used, those whose event has a reader
+ * @held: Of @loaded, those whose count stays as it is until a sample is out
+ * @enabled: What PMCNTENSET holds
+ * @interrupting: What PMINTENSET holds
+ * @reader: The thread that has the hardware, or NULL
+ * @started: PMCR.E is set
+ * @known: The registers are as we left them
+ * @paused: The perf core is between pmu_disable() and pmu_enable()
+ * @testing: A self-test has the hardware
+ * @irq_held: @irq is requested and enabled
+ * @irq_works: Overflows interrupt this CPU, so sampling needs no timer
+ * @poll_soon: The timer may be set for too late
+ * @unanswered: Overflow flags seen since the last interrupt
+ * @irq: The interrupt that the device tree gives this CPU alone, or 0
+ * @timer: Polls the counters
+ * @events: The holder of each counter
+ */
+struct v7_cpu {
+	struct v7_pmu *pmu;
+	u32 used, running, loaded, sampling, readable, held;
+	u32 enabled, interrupting;
+	struct v7_reader *reader;
+	bool started, known, paused, testing;
+	bool irq_held, irq_works, poll_soon;
+	u8 unanswered;
+	int irq;
+	struct hrtimer timer;
+	struct perf_event *events[V7_CYCLE_COUNTER + 1];
+};
+
+DECLARE_PER_CPU(struct v7_cpu, v7_cpus);
+
+static inline struct v7_pmu *to_v7_pmu(struct pmu *pmu)
+{
+	return container_of(pmu, struct v7_pmu, pmu);
+}
+
+static inline struct v7_event *to_v7_event(struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+/* counters.c */
+void v7_counter_update(struct v7_cpu *cpu, struct perf_event *event);
+void v7_counter_reload(struct v7_cpu *cpu, struct perf_event *event);
+void v7_counter_set_type(struct v7_cpu *cpu, u32 index, u32 type);
+void v7_counters_commit(struct v7_cpu *cpu);
+void v7_counters_save(struct v7_cpu *cpu);
+
+/* emulate.c */
+void v7_emulate_init(void);
+
+/* event.c */
+void v7_event_set_callbacks(struct pmu *pmu);
+void v7_pause(struct pmu *pmu);
+void v7_resume(struct pmu *pmu);
+
+/* increment.c */
+void v7_increment_for_user(struct v7_cpu *cpu, u32 counters);
+
+/* irq.c */
+int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev);
+void v7_irq_online(struct v7_cpu *cpu);
+void v7_irq_offline(struct v7_cpu *cpu);
+void v7_irq_give_up(struct v7_cpu *cpu, const char *trouble);
+
+/* poll.c */
+void v7_poll_init(struct v7_cpu *cpu);
+void v7_poll_event_started(struct v7_cpu *cpu, struct perf_event *event);
+void v7_poll_arm(struct v7_cpu *cpu);
+
+/* power.c */
+int v7_power_init(void);
+int v7_power_add(struct v7_pmu *pmu);
+void v7_power_remove(struct v7_pmu *pmu);
+
+/* sample.c */
+void v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed);
+irqreturn_t v7_sample_interrupt(int irq, void *data);
+
+/* selftest.c */
+bool v7_selftest_interrupt(struct v7_cpu *cpu);
+bool v7_selftest_blocked(struct v7_pmu *pmu);
+
+/* sysfs.c */
+extern const struct attribute_group *v7_attribute_groups[];
+
+/* user.c */
+void v7_user_init(void);
+void v7_user_set_callbacks(struct pmu *pmu);
+int v7_user_attach(struct perf_event *event);
+void v7_user_detach(struct perf_event *event);
+struct v7_reader *v7_user_lock_current(void);
+void v7_user_unlock(void);
+void v7_user_grant(struct v7_cpu *cpu);
+void v7_user_revoke(struct v7_cpu *cpu);
+
+#endif

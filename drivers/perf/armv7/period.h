@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The arithmetic of sampling periods. Periods end by the count, not by the
+ * overflow flag, so a flag that is late, cleared or missing loses no sample.
+ */
+#ifndef ARMV7_PERIOD_H
+#define ARMV7_PERIOD_H
+
+#include <linux/limits.h>
+#include <linux/math64.h>
+#include <linux/minmax.h>
+#include <linux/perf_event.h>
+#include <linux/time64.h>
+
+/* The shortest and the longest wait for a sample that is taken by timer */
+#define V7_WAIT_MIN_NS	(10 * NSEC_PER_USEC)
+#define V7_WAIT_MAX_NS	NSEC_PER_MSEC
+
+/**
+ * struct v7_debt - Periods that have ended and have no sample yet
+ * @periods: How many
+ * @events: Their lengths, summed
+ */
+struct v7_debt {
+	u64 periods;
+	u64 events;
+};
+
+/**
+ * struct v7_pace - How fast an event was last seen to count
+ * @events: What it counted
+ * @ns: In what time
+ */
+struct v7_pace {
+	u32 events;
+	u32 ns;
+};
+
+/* Spend @events of the running period, and of as many more as they reach into. */
+static inline void v7_period_spend(struct hw_perf_event *hw, struct v7_debt *debt, u32 events)
+{
+	s64 left = local64_read(&hw->period_left) - events;
+	u64 period = hw->sample_period;
+
+	if (left <= 0) {
+		u32 beyond = -left, whole = 0;
+
+		if (unlikely(beyond >= period))
+			whole = beyond / (u32)period;
+		debt->periods += 1ULL + whole;
+		debt->events += hw->last_period + whole * period;
+		left += (1ULL + whole) * period;
+		hw->last_period = period;
+	}
+	local64_set(&hw->period_left, left);
+}
+
+/*
+ * Return the value from which a counter wraps after @left events, or as late
+ * as it may. Staying negative makes the sign tell whether it has wrapped.
+ */
+static inline u32 v7_period_start(u64 left)
+{
+	return -(u32)min_t(u64, left, S32_MAX);
+}
+
+/* Return how long @left more events should take, within the limits of a wait. */
+static inline u32 v7_period_wait(u64 left, struct v7_pace pace)
+{
+	if (!pace.events)
+		return V7_WAIT_MAX_NS;
+	return clamp_t(u64, div_u64(min_t(u64, left, U32_MAX) * pace.ns, pace.events),
+		       V7_WAIT_MIN_NS, V7_WAIT_MAX_NS);
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The ARMv7 PMU's CP15 registers. A write to one of them is only sure to have
+ * had its effect after an ISB or an exception return. Emulators do not show a
+ * missing barrier, so every one is here, beside its reason.
+ */
+#ifndef ARMV7_REGS_H
+#define ARMV7_REGS_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+#include <asm/barrier.h>
+#include <asm/cp15.h>
+
+#define V7_PMCR			__ACCESS_CP15(c9, 0, c12, 0)
+#define V7_PMCNTENSET		__ACCESS_CP15(c9, 0, c12, 1)
+#define V7_PMCNTENCLR		__ACCESS_CP15(c9, 0, c12, 2)
+#define V7_PMOVSR		__ACCESS_CP15(c9, 0, c12, 3)
+#define V7_PMSWINC		__ACCESS_CP15(c9, 0, c12, 4)
+#define V7_PMSELR		__ACCESS_CP15(c9, 0, c12, 5)
+#define V7_PMCCNTR		__ACCESS_CP15(c9, 0, c13, 0)
+#define V7_PMXEVTYPER		__ACCESS_CP15(c9, 0, c13, 1)
+#define V7_PMXEVCNTR		__ACCESS_CP15(c9, 0, c13, 2)
+#define V7_PMUSERENR		__ACCESS_CP15(c9, 0, c14, 0)
+#define V7_PMINTENSET		__ACCESS_CP15(c9, 0, c14, 1)
+#define V7_PMINTENCLR		__ACCESS_CP15(c9, 0, c14, 2)
+#define V7_SDER			__ACCESS_CP15(c1, 0, c1, 1)
+
+#define V7_PMCR_E		BIT(0)
+#define V7_PMCR_N		GENMASK(15, 11)
+#define V7_PMSELR_SEL		GENMASK(4, 0)
+#define V7_TYPE_EVENT		GENMASK(7, 0)
+#define V7_TYPE_COUNT_HYP	BIT(27)
+#define V7_TYPE_SKIP_USER	BIT(30)
+#define V7_TYPE_SKIP_KERNEL	BIT(31)
+#define V7_SDER_SUNIDEN		BIT(1)
+#define V7_DFR0_PERFMON		GENMASK(27, 24)
+
+/* The cycle counter's bit in the masks, and its filter's place in PMSELR */
+#define V7_CYCLE_COUNTER	31
+
+#define V7_EVENT_SW_INCR	0x00
+#define V7_EVENT_CYCLES		0x11
+/* Not a code of the hardware's: it asks for the cycle counter. */
+#define V7_EVENT_CYCLE_COUNTER	0xff
+
+static inline void v7_select(u32 index)
+{
+	write_sysreg(index, V7_PMSELR);
+	/* Until then, PMXEVTYPER and PMXEVCNTR may reach the old counter. */
+	isb();
+}
+
+/* Read a counter, which has to be selected unless it is the cycle counter. */
+static inline u32 v7_get(u32 index)
+{
+	return index == V7_CYCLE_COUNTER ? read_sysreg(V7_PMCCNTR) : read_sysreg(V7_PMXEVCNTR);
+}
+
+static inline void v7_put(u32 index, u32 value)
+{
+	if (index == V7_CYCLE_COUNTER)
+		write_sysreg(value, V7_PMCCNTR);
+	else
+		write_sysreg(value, V7_PMXEVCNTR);
+}
+
+/*
+ * Add to a running counter, but not past -1: a wrap by a write would raise no
+ * flag. Return what was added. Events between the read and the write go
+ * uncounted, which is why the compiler may put nothing else there.
+ */
+#define __V7_ADVANCE(reg, step) ({					\
+	u32 __old, __new;						\
+	asm volatile("mrc	p15, 0, %0, " reg "\n"			\
+		     "adds	%1, %0, %2\n"				\
+		     "it	pl\n"					\
+		     "mvnpl	%1, #0\n"				\
+		     "mcr	p15, 0, %1, " reg			\
+		     : "=&r" (__old), "=r" (__new) : "r" (step) : "cc");\
+	__new - __old;							\
+})
+
+static inline u32 v7_advance(u32 index, u32 step)
+{
+	if (index == V7_CYCLE_COUNTER)
+		return __V7_ADVANCE("c9, c13, 0", step);
+	return __V7_ADVANCE("c9, c13, 2", step);
+}
+
+static inline void v7_stop(void)
+{
+	write_sysreg(0, V7_PMCR);
+	/* The reads that follow have to give final values. */
+	isb();
+}
+
+static inline void v7_start(void)
+{
+	/* No counter may run with its old type, value or flag. */
+	isb();
+	write_sysreg(V7_PMCR_E, V7_PMCR);
+}
+
+static inline void v7_disable(u32 counters)
+{
+	write_sysreg(counters, V7_PMCNTENCLR);
+	/* As for v7_stop() */
+	isb();
+}
+
+static inline void v7_enable(u32 counters)
+{
+	/* As for v7_start() */
+	isb();
+	write_sysreg(counters, V7_PMCNTENSET);
+}
+
+/* Change the set of enabled counters. A later v7_start() has the barrier. */
+static inline void v7_enable_only_while_stopped(u32 counters)
+{
+	write_sysreg(~counters, V7_PMCNTENCLR);
+	write_sysreg(counters, V7_PMCNTENSET);
+}
+
+/* No barrier: the handler allows for an interrupt that comes a little late. */
+static inline void v7_interrupt_only_for(u32 counters)
+{
+	write_sysreg(~counters, V7_PMINTENCLR);
+	write_sysreg(counters, V7_PMINTENSET);
+}
+
+/* Return the overflow flags, and clear them. */
+static inline u32 v7_take_overflows(void)
+{
+	u32 flags = read_sysreg(V7_PMOVSR);
+
+	write_sysreg(flags, V7_PMOVSR);
+	/* Landing after a reload, the write would erase the next overflow. */
+	isb();
+	return flags;
+}
+
+static inline void v7_increment(u32 counters)
+{
+	/* A filter or an enable that was just written has to apply. */
+	isb();
+	write_sysreg(counters, V7_PMSWINC);
+	/* And a later change of them must not. */
+	isb();
+}
+
+/* No barrier: user code can only run after an exception return. */
+static inline void v7_let_user_in(bool allow)
+{
+	write_sysreg(allow, V7_PMUSERENR);
+}
+
+/* Bring all but the types and values, which need no reset, to a known state. */
+static inline void v7_reset(bool set_suniden)
+{
+	if (set_suniden)
+		write_sysreg(read_sysreg(V7_SDER) | V7_SDER_SUNIDEN, V7_SDER);
+	v7_let_user_in(false);
+	write_sysreg(~0, V7_PMINTENCLR);
+	write_sysreg(~0, V7_PMCNTENCLR);
+	v7_stop();
+	write_sysreg(~0, V7_PMOVSR);
+}
+
+#endif

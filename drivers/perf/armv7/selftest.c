@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds out what neither the device tree nor a register tells: whether the
+ * interrupt arrives, and whether Secure state lets the counters count.
+ */
+#include <linux/delay.h>
+
+#include "armv7.h"
+
+#define PATIENCE_US	1000
+
+/* Events that run or arrive meanwhile wait, as they do across a power-down. */
+static void take_hardware(struct v7_cpu *cpu)
+{
+	v7_counters_save(cpu);
+	cpu->testing = true;
+	v7_reset(cpu->pmu->set_suniden);
+}
+
+static void return_hardware(struct v7_cpu *cpu)
+{
+	v7_reset(false);
+	cpu->testing = false;
+	v7_resume(&cpu->pmu->pmu);
+}
+
+/**
+ * v7_selftest_interrupt() - Let the cycle counter wrap, and wait for the handler
+ * @cpu: This CPU, with its interrupt requested and enabled
+ *
+ * Return: True if the handler ran.
+ */
+bool v7_selftest_interrupt(struct v7_cpu *cpu)
+{
+	bool answered;
+
+	guard(preempt)();
+	scoped_guard(irq) {
+		take_hardware(cpu);
+		if (cpu->pmu->has_filters)
+			v7_counter_set_type(cpu, V7_CYCLE_COUNTER, 0);
+		v7_put(V7_CYCLE_COUNTER, v7_period_start(1));
+		v7_interrupt_only_for(BIT(V7_CYCLE_COUNTER));
+		v7_enable_only_while_stopped(BIT(V7_CYCLE_COUNTER));
+		cpu->unanswered = 1;
+		v7_start();
+	}
+
+	/* The time starts at the wrap, in case the counter's clock is slow to start. */
+	for (int us = 0; us < PATIENCE_US && (s32)v7_get(V7_CYCLE_COUNTER) < 0; us++)
+		udelay(1);
+	for (int us = 0; us < PATIENCE_US && READ_ONCE(cpu->unanswered); us++)
+		udelay(1);
+
+	scoped_guard(irq) {
+		answered = !cpu->unanswered;
+		cpu->unanswered = 0;
+		cpu->irq_works = answered;
+		return_hardware(cpu);
+	}
+	return answered;
+}
+
+static void try_counting(void *unused)
+{
+	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
+
+	take_hardware(cpu);
+	v7_counter_set_type(cpu, 0, V7_EVENT_CYCLES);
+	v7_put(0, 0);
+	v7_enable_only_while_stopped(BIT(0));
+	v7_start();
+	udelay(2);
+	v7_stop();
+	WRITE_ONCE(cpu->pmu->blocked, !v7_get(0));
+	return_hardware(cpu);
+}
+
+/**
+ * v7_selftest_blocked() - See whether an event counter counts in kernel mode
+ * @pmu: The PMU, whose @blocked is updated
+ *
+ * Return: True if it does not.
+ */
+bool v7_selftest_blocked(struct v7_pmu *pmu)
+{
+	if (pmu->event_counters)
+		smp_call_function_any(&pmu->cpus, try_counting, NULL, true);
+	return READ_ONCE(pmu->blocked);
+}

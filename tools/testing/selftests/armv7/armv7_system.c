@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hotplug, idle, clusters, and hardware that falls short. Each fixture needs a
+ * machine set up for it, so choose one with -f.
+ */
+#include <sched.h>
+
+#include "common.h"
+#include "kselftest_harness.h"
+
+#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
+#define POWERDOWNS	"/sys/devices/system/cpu/cpu0/cpuidle/state1/usage"
+#define PERIOD		100003
+
+#define MACHINE(name)					\
+	FIXTURE(name) {};				\
+	FIXTURE_SETUP(name) {}				\
+	FIXTURE_TEARDOWN(name) {}			\
+	FIXTURE_DATA(name)
+
+static __u64 samples_in_spin(struct event *event, int periods)
+{
+	take_profile(event);
+	count_spin(event, periods * PERIOD / 1000 + 50);
+	return take_profile(event).in_spin / PERIOD;
+}
+
+MACHINE(hotplug);
+
+TEST_F(hotplug, cpu_counts_and_samples_again)
+{
+	for (int round = 0; round < 3; round++) {
+		struct event stale = event_open_in(raw_event(CYCLES, ALL, PERIOD), -1, 1, -1);
+		struct event event;
+
+		event_ioctl(&stale, PERF_EVENT_IOC_ENABLE, 0);
+		write_text(CPU1_ONLINE, "0");
+		write_text(CPU1_ONLINE, "1");
+		run_on_cpu(1);
+		event = event_open(raw_event(CYCLES, USER, PERIOD));
+		EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
+		event_close(&event);
+		event_close(&stale);
+		run_on_cpu(0);
+	}
+	EXPECT_FALSE(kernel_logged("sampling by timer on CPU 1"));
+}
+
+TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
+{
+	struct event event = event_start(raw_event(INSTRUCTIONS, USER, 0));
+
+	run_on_cpu(1);
+	spin(100000);
+	write_text(CPU1_ONLINE, "0");
+	spin(5000000);
+	write_text(CPU1_ONLINE, "1");
+	run_on_cpu(1);
+	spin(5000000);
+	/* The emulator counts the instructions of all CPUs as one. */
+	EXPECT_NEAR(event_count(&event), 10100000000, 20000000);
+}
+
+MACHINE(powerdown);
+
+static struct event start_cpu_wide(int code, enum modes modes, __u64 period)
+{
+	struct event event = event_open_in(raw_event(code, modes, period), -1, 0, -1);
+
+	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+	return event;
+}
+
+/* Return how many of the naps lost the registers. */
+static long work_and_nap(int times, int rounds)
+{
+	long before = read_number(POWERDOWNS);
+
+	for (int i = 0; i < times; i++) {
+		spin(rounds + i % 7);
+		usleep(3000);
+	}
+	return read_number(POWERDOWNS) - before;
+}
+
+TEST_F(powerdown, counts_survive)
+{
+	struct event cycles = start_cpu_wide(CYCLES, USER, 0);
+	struct event instructions = start_cpu_wide(INSTRUCTIONS, USER, 0);
+
+	EXPECT_GT(work_and_nap(700, 997), 300);
+	EXPECT_NEAR(event_count(&cycles), 700000000, 300000);
+	EXPECT_NEAR(event_count(&instructions), 700000000, 300000);
+}
+
+/* The way into idle has interrupts masked, and is long beside this period. */
+TEST_F(powerdown, no_sample_is_lost)
+{
+	struct event event = start_cpu_wide(INSTRUCTIONS, ALL, 20011);
+
+	EXPECT_GT(work_and_nap(1000, 1), 300);
+	spin(2000);
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+	EXPECT_NEAR(take_profile(&event).samples, event_count(&event) / 20011, 1);
+}
+
+TEST_F(powerdown, throttled_event_stays_stopped)
+{
+	struct event event = start_cpu_wide(SW_INCR, ALL, 1);
+	int checked = 0;
+
+	keep_the_cpu();
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "500");
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	for (int i = 0; i < 100; i++) {
+		long tick = last_tick(), naps;
+		__u64 count;
+
+		/* The throttle lasts until the next tick. */
+		increment_by_file("20");
+		spin(1100);
+		count = event_count(&event);
+		naps = work_and_nap(1, 1);
+		increment_by_file("1");
+		if (naps && tick == last_tick() && take_profile(&event).throttles) {
+			ASSERT_EQ(event_count(&event), count);
+			checked++;
+		}
+		take_profile(&event);
+	}
+	EXPECT_GT(checked, 5);
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+}
+
+TEST_F(powerdown, no_event_no_access)
+{
+	struct event event = event_open(raw_event(CYCLES, ALL, PERIOD));
+	long long accesses;
+
+	count_spin(&event, 1000);
+	event_close(&event);
+	accesses = hwctl_number("pmu.accesses");
+	EXPECT_GT(accesses, 0);
+	EXPECT_GT(work_and_nap(200, 1), 100);
+	EXPECT_EQ(hwctl_number("pmu.accesses"), accesses);
+}
+
+MACHINE(clusters);
+
+static struct perf_event_attr cycles_of(const char *type_file)
+{
+	struct perf_event_attr attr = raw_event(0, USER, 0);
+
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = (__u64)read_number(type_file) << PERF_PMU_TYPE_SHIFT;
+	return attr;
+}
+
+TEST_F(clusters, each_pmu_counts_on_its_own_cpus)
+{
+	struct perf_event_attr a7 = cycles_of(PMUS "armv7_cortex_a7/type");
+	struct perf_event_attr a15 = cycles_of(PMUS "armv7_cortex_a15/type");
+	struct event little = event_start(a7), big = event_start(a15);
+
+	EXPECT_EQ(read_number(PMUS "armv7_cortex_a15/cpus"), 2);
+	EXPECT_EQ(event_errno(a7, -1, 1), 0);
+	EXPECT_EQ(event_errno(a7, -1, 2), ENOENT);
+	EXPECT_EQ(event_errno(a15, -1, 1), ENOENT);
+	EXPECT_EQ(event_errno_in(a7, 0, -1, big.fd), EINVAL);
+	for (int cpu = 0; cpu < 4; cpu++) {
+		run_on_cpu(cpu);
+		spin(100000 << cpu);
+	}
+	EXPECT_NEAR(event_count(&little), 300000000, 3000000);
+	EXPECT_NEAR(event_count(&big), 1200000000, 3000000);
+}
+
+TEST_F(clusters, each_cpu_samples)
+{
+	for (int cpu = 0; cpu < 4; cpu++) {
+		struct event event = event_open_in(raw_event(CYCLES, USER, PERIOD), 0, cpu, -1);
+
+		run_on_cpu(cpu);
+		EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
+		event_close(&event);
+	}
+}
+
+MACHINE(pmuv1);
+
+TEST_F(pmuv1, counts_and_samples_but_cannot_filter)
+{
+	struct event cycles = event_open(raw_event(CYCLES, ALL, PERIOD));
+	struct event second = open_sibling(&cycles, CYCLES, ALL);
+
+	EXPECT_NEAR(samples_in_spin(&cycles, 100), 102, 4);
+	EXPECT_EQ(event_count(&second), event_count(&cycles));
+	EXPECT_EQ(event_errno(raw_event(CYCLES, USER, 0), 0, -1), EINVAL);
+	EXPECT_TRUE(kernel_logged("no mode filters"));
+}
+
+MACHINE(secure);
+
+TEST_F(secure, is_explained_and_refused_until_lifted)
+{
+	struct event event = event_open(raw_event(CYCLES, USER, 0));
+	struct perf_event_attr second = raw_event(CYCLES, USER, 0);
+
+	EXPECT_TRUE(kernel_logged("only cycles can be counted: Linux seems to run in Secure"));
+	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
+	EXPECT_EQ(event_errno(raw_event(INSTRUCTIONS, USER, 0), 0, -1), EOPNOTSUPP);
+	second.disabled = 0;
+	EXPECT_EQ(event_errno_in(second, 0, -1, event.fd), EINVAL);
+
+	hwctl("pmu.secure=off");
+	event = event_open(raw_event(INSTRUCTIONS, USER, 0));
+	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
+}
+
+MACHINE(sder);
+
+TEST_F(sder, user_mode_counts)
+{
+	struct event event = event_open(raw_event(INSTRUCTIONS, USER, 0));
+
+	EXPECT_TRUE(kernel_logged("count in user mode only"));
+	/* The bit is lost with the power. */
+	EXPECT_GT(work_and_nap(20, 1), 0);
+	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
+	EXPECT_EQ(event_errno(raw_event(INSTRUCTIONS, KERNEL, 0), 0, -1), EOPNOTSUPP);
+}
+
+MACHINE(failing);
+
+TEST_F(failing, lost_flags_lose_no_count_and_no_period)
+{
+	struct event event = event_open(raw_event(INSTRUCTIONS, USER, 50000000));
+
+	hwctl("pmu.lossy=on");
+	EXPECT_NEAR(count_spin(&event, 9000000), 9000000000, 5000);
+	/* The last few wait for the next poll. */
+	EXPECT_NEAR(take_profile(&event).samples, 178, 2);
+	hwctl("pmu.lossy=off");
+	EXPECT_FALSE(kernel_logged("sampling by timer"));
+}
+
+TEST_F(failing, interrupt_that_dies_is_replaced)
+{
+	struct event event = event_open(raw_event(CYCLES, USER, PERIOD));
+
+	hwctl("pmu.muted=on");
+	count_spin(&event, 300000);
+	EXPECT_TRUE(kernel_logged("sampling by timer on CPU 0 (the interrupt has stopped"));
+	EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
+}
+
+int main(int argc, char **argv)
+{
+	system_prepare();
+	return test_harness_run(argc, argv);
+}
