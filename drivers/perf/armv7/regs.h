@@ -71,22 +71,22 @@ static inline void v7_put(u32 index, u32 value)
  * flag. Return what was added. Events between the read and the write go
  * uncounted, which is why the compiler may put nothing else there.
  */
-#define __V7_ADVANCE(reg, step) ({					\
+#define __V7_ADVANCE(op2, step) ({					\
 	u32 __old, __new;						\
-	asm volatile("mrc	p15, 0, %0, " reg "\n"			\
+	asm volatile("mrc	p15, 0, %0, c9, c13, %c3\n"		\
 		     "adds	%1, %0, %2\n"				\
 		     "it	pl\n"					\
 		     "mvnpl	%1, #0\n"				\
-		     "mcr	p15, 0, %1, " reg			\
-		     : "=&r" (__old), "=r" (__new) : "r" (step) : "cc");\
+		     "mcr	p15, 0, %1, c9, c13, %c3"		\
+		     : "=&r" (__old), "=r" (__new)			\
+		     : "r" (step), "i" (op2) : "cc");			\
 	__new - __old;							\
 })
 
 static inline u32 v7_advance(u32 index, u32 step)
 {
-	if (index == V7_CYCLE_COUNTER)
-		return __V7_ADVANCE("c9, c13, 0", step);
-	return __V7_ADVANCE("c9, c13, 2", step);
+	/* PMCCNTR or PMXEVCNTR */
+	return index == V7_CYCLE_COUNTER ? __V7_ADVANCE(0, step) : __V7_ADVANCE(2, step);
 }
 
 static inline void v7_stop(void)

@@ -52,7 +52,12 @@ def bpf_selftest():
         with kernel.configured(step, ARM64, "ours") as tree:
             module = shutil.copytree(tests, out / "module") / "bpf_testmod"
             tree.make("modules")
-            tree.make(f"M={module}", "modules")
+            # A module's BTF builds on the kernel's, which differs from one link to the next.
+            shutil.copy(linux / "vmlinux", tree.objects)
+            try:
+                tree.make(f"M={module}", "modules")
+            finally:
+                (tree.objects / "vmlinux").unlink()
             shutil.copy(module / "bpf_testmod.ko", out)
             shutil.rmtree(out / "module")
 

@@ -34,14 +34,21 @@ deciding_branch() {
 		grep -B1 '^  ret .* (its caller)$' out | grep '^  cond'
 }
 
+# An interrupt before the snapshot rightly pushes the function out of the buffer.
+refusal() {
+	for _ in 1 2 3 4; do
+		create_map -e array_map_alloc_check
+		deciding_branch && return
+	done
+	return 1
+}
+
 brsnap_tells_failed_checks_apart() {
 	local key=4 entries=0 no_entries bad_key
 
-	create_map -e array_map_alloc_check
-	no_entries=$(deciding_branch) || return
+	no_entries=$(refusal) || return
 	key=8 entries=1
-	create_map -e array_map_alloc_check
-	bad_key=$(deciding_branch) && [ "$bad_key" != "$no_entries" ]
+	bad_key=$(refusal) && [ "$bad_key" != "$no_entries" ]
 }
 
 brsnap_can_show_errors_only() {
