@@ -191,7 +191,8 @@ FIXTURE_VARIANT_ADD(profiler, both) { B(USER) | B(KERNEL) };
 TEST_F(profiler, keeps_full_depth_and_has_no_gap)
 {
 	bool user_only = variant->levels == B(USER);
-	struct perf_event_attr attr = event_attr(B(ANY) | variant->levels, user_only ? 401 : 5003);
+	struct perf_event_attr attr = event_attr(B(ANY) | variant->levels,
+						 user_only ? 401 : 5003 * slowdown());
 	int samples = 0, spanning = 0;
 	struct sample sample;
 	struct event event;

@@ -10,7 +10,7 @@
 
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 #define POWERDOWNS	"/sys/devices/system/cpu/cpu0/cpuidle/state1/usage"
-#define PERIOD		10007
+#define PERIOD		(10007 * slowdown())
 
 static struct event start_on_cpu(int cpu)
 {

@@ -27,6 +27,7 @@ void system_prepare(void)
 	/* Otherwise perf, seeing slow interrupts, throttles the samples. */
 	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 	run_on_cpu(0);
+	slowdown();
 }
 
 long read_number(const char *pattern)
@@ -51,6 +52,15 @@ void write_text(const char *path, const char *text)
 
 	if (!file || fputs(text, file) == EOF || fclose(file))
 		err(1, "%s", path);
+}
+
+int slowdown(void)
+{
+	static int factor;
+
+	if (!factor)
+		factor = access("/proc/lockdep", F_OK) ? 1 : 11;
+	return factor;
 }
 
 bool kernel_logged(const char *text)

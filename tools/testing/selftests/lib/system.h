@@ -14,6 +14,12 @@ void system_prepare(void);
 long read_number(const char *pattern);
 void write_text(const char *path, const char *text);
 
+/*
+ * Return what to multiply short periods by. On a debug kernel, returning from an
+ * interrupt would use up the whole period, and nothing else would run.
+ */
+int slowdown(void);
+
 bool kernel_logged(const char *text);
 
 /* With --icount, this counts the instructions of a busy machine. */
