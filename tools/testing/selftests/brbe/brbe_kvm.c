@@ -79,13 +79,13 @@ TEST_F(guest, finds_brbe_quietly_undefined)
 
 TEST_F(guest, stays_out_of_the_records)
 {
-	struct event event = event_start(event_attr(B_ALL, 9001));
+	struct event event = event_start(event_attr(B_ALL, 9001 * slowdown()));
 	int in_guest = 0, afterwards = 0;
 	struct sample sample;
 
 	ASSERT_EQ(ioctl(self->vcpu, KVM_RUN, 0), 0);
 	ASSERT_EQ(self->run->exit_reason, KVM_EXIT_MMIO);
-	spin(20000);
+	spin(20000 * slowdown());
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 	while (event_next(&event, &sample)) {

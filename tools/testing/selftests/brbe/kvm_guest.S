@@ -10,7 +10,7 @@
 	.globl	kvm_guest, kvm_guest_end
 
 .macro	loop
-	mov	x4, #20000
+	mov	x4, #(4 << 16)
 1:	subs	x4, x4, #1
 	b.ne	1b
 .endm
