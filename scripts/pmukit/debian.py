@@ -39,7 +39,7 @@ def _mirrors(step: Step) -> tuple[str, str]:
 class Apt:
     """An apt for one architecture, to which no package looks installed."""
 
-    def __init__(self, step: Step, arch: str) -> None:
+    def __init__(self, step: Step, arch: str, suite: str) -> None:
         self.step = step
         self.home = home = cache.work(f"apt-{arch}")
         for folder in "lists/partial", "archives/partial", "none":
@@ -48,10 +48,10 @@ class Apt:
 
         archive, security = _mirrors(step)
         (home / "sources.list").write_text("".join(
-            f"{kind} [signed-by={KEYRING}] {uri} {suite} main\n"
+            f"{kind} [signed-by={KEYRING}] {uri} {name} main\n"
             for kind in ("deb", "deb-src")
-            for uri, suite in ((archive, SUITE), (archive, f"{SUITE}-backports"),
-                               (security, f"{SUITE}-security"))))
+            for uri, name in ((archive, suite), (archive, f"{suite}-backports"),
+                              (security, f"{suite}-security"))))
         settings = {
             "Dir::Etc::SourceList": home / "sources.list",
             "Dir::Etc::SourceParts": home / "none",
@@ -102,8 +102,8 @@ class Apt:
 
 
 @contextlib.contextmanager
-def apt(step: Step, arch: str = "amd64") -> Iterator[Apt]:
+def apt(step: Step, arch: str = "amd64", suite: str = SUITE) -> Iterator[Apt]:
     """Lend the private apt, with its package lists up to date."""
     host.require("debian-archive-keyring", "xz-utils")
     with cache.lock(f"apt-{arch}"):
-        yield Apt(step, arch)
+        yield Apt(step, arch, suite)

@@ -18,12 +18,18 @@ SELFTESTS = "tools/testing/selftests"
 
 def root(machine: Machine) -> Path:
     """Return a product whose tree/ is a guest's root, and also our sysroot."""
-    packages = sources.packages(f"root-{machine.name}", PACKAGES, machine.debian_arch, True)
+    packages = sources.packages(f"root-{machine.name}", PACKAGES, machine.debian_arch, True,
+                                machine.suite)
 
     def make(step: Step, out: Path) -> None:
         # This stands in for the packages' scripts, which cannot run here.
         tree = out / "tree"
         step.run("cp", "-al", packages / "tree", tree)
+        # The linker would follow an absolute link out of the sysroot.
+        for link in [path for path in tree.glob("**/lib*/**/*") if path.is_symlink()]:
+            if (target := link.readlink()).is_absolute():
+                link.unlink()
+                link.symlink_to(os.path.relpath(tree / target.relative_to("/"), link.parent))
         (tree / "usr/bin/awk").symlink_to("mawk")
         (tree / "usr/bin/pager").symlink_to("less")
         (tree / "etc/passwd").write_text("root:x:0:0::/root:/bin/bash\n"

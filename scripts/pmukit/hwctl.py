@@ -22,30 +22,32 @@ class Hardware:
         self.settings = settings
         self.monitor = monitor
 
-    def _cpus(self) -> list[str]:
+    def _owners(self, key: Key) -> list[str]:
+        if key.device:
+            return [f"/machine/peripheral/{key.device}"]
         return [cpu["qom-path"] for cpu in self.monitor.call("query-cpus-fast")]
 
     def _get(self, key: Key) -> str:
-        if not key.cpu_property:
+        if not key.property:
             return self.settings[key.name]
-        values = [self.monitor.call("qom-get", path=cpu, property=key.cpu_property)
-                  for cpu in self._cpus()]
+        values = [self.monitor.call("qom-get", path=path, property=key.property)
+                  for path in self._owners(key)]
         if not key.values:
             return str(sum(values))
         return ("off", "on")[values[0]] if isinstance(values[0], bool) else str(values[0])
 
     def _set(self, key: Key, text: str, times: dict[str, int]) -> None:
         key.check(text)
-        if not key.cpu_property:
+        if not key.property:
             raise Error(f"{key.name} is fixed at boot: use scripts/vm --set {key.name}={text}")
-        value = {"off": False, "on": True}.get(text, text)
+        value = int(text) if key.numbers else {"off": False, "on": True}.get(text, text)
         if times:
             self.monitor.call("qom-set", path=ALARM, property="schedule", value={
-                "paths": self._cpus(), "property": key.cpu_property, "value": value,
+                "paths": self._owners(key), "property": key.property, "value": value,
                 "after": 0, **times})
             return
-        for cpu in self._cpus():
-            self.monitor.call("qom-set", path=cpu, property=key.cpu_property, value=value)
+        for path in self._owners(key):
+            self.monitor.call("qom-set", path=path, property=key.property, value=value)
 
     def command(self, words: list[str]) -> str:
         """Act on hwctl's arguments, and return what it should print."""

@@ -39,14 +39,18 @@ def _patch(folder: Path, patch: Path, *options: str) -> "subprocess.CompletedPro
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
 
 
+def patched(tree: Path) -> list[Path]:
+    """List the files of a tree that the hooks change."""
+    return sorted({Path(name) for patch in _patches(tree)
+                   for name in re.findall(r"^--- a/(\S+)", patch.read_text(), re.M)})
+
+
 def _stage_hooks(tree: Path, staging: Path) -> None:
     """Leave patched copies of the tree's files in staging, unless it has the hooks already."""
     patches = _patches(tree)
-    names = {name for patch in patches
-             for name in re.findall(r"^--- a/(\S+)", patch.read_text(), re.M)}
 
     def copy() -> None:
-        for name in names:
+        for name in patched(tree):
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(tree / name, staging / name)
 

@@ -26,14 +26,14 @@ def _read_config(path: Path) -> dict[str, str]:
 
 
 def _wanted(machine: Machine, variant: str) -> dict[str, str]:
-    """Merge the fragments of a kernel's configuration; later ones win."""
+    """Merge the fragments of a kernel's configuration; later ones win.
+
+    A variant is one of VARIANTS, or the name of a fragment that changes ours.
+    """
     folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
-    # A fragment of any other name is for all variants.
-    only_for = {"pmukit.config": ("ours", "debug"), "peer.config": ("peer",),
-                "debug.config": ("debug",)}
     wanted: dict[str, str] = {}
     for fragment in cache.files(*(TOP / "scripts/configs" / folder for folder in folders)):
-        if variant in only_for.get(fragment.name, VARIANTS):
+        if fragment.stem in ("base", variant) or (fragment.stem == "pmukit" and variant != "peer"):
             wanted |= _read_config(fragment)
     return wanted
 

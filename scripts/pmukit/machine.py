@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import Error
+from . import Error, debian
 
 Settings = Mapping[str, str]
 
@@ -20,16 +20,31 @@ class Key:
     help: str
     # The first is the default. A key with no values is a count that can only be read.
     values: tuple[str, ...] = ()
-    # The QOM property behind it, on each CPU, if it is live while the guest runs.
-    cpu_property: str | None = None
+    # The QOM property behind it, if it is live while the guest runs
+    property: str | None = None
+    # The id of the device that has the property; without one, each CPU has it.
+    device: str | None = None
+    # With one of these, the values are only the default: it takes any number in
+    # the range, or any text that matches the pattern.
+    numbers: range | None = None
+    pattern: str | None = None
+
+    def choices(self) -> str:
+        """Describe the values that it can take."""
+        if self.numbers:
+            return f"{self.numbers[0]} to {self.numbers[-1]} (default {self.values[0]})"
+        return "TEXT" if self.pattern else "|".join(self.values)
 
     def check(self, value: str) -> None:
         """Refuse a value that this key cannot take."""
         if not self.values:
             raise Error(f"{self.name} is a count and can only be read")
-        if value not in self.values:
-            raise Error(f"{self.name} cannot be '{value}'; "
-                        f"valid values: {', '.join(self.values)}")
+        if value in self.values or (self.pattern and re.fullmatch(self.pattern, value)):
+            return
+        if self.numbers and re.fullmatch("0|[1-9][0-9]{0,19}", value) and int(value) in self.numbers:
+            return
+        valid = self.help if self.pattern else self.choices().replace("|", ", ")
+        raise Error(f"{self.name} cannot be '{value}'; valid values: {valid}")
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,10 @@ class Machine:
     keys: tuple[Key, ...]
     qemu_arguments: Callable[[Settings], list[str]]
     kernel_arguments: Callable[[Settings], list[str]]
+    # The Debian release that the guest's programs come from
+    suite: str = debian.SUITE
+    # Fragments for kernels that the guest's programs cannot run on, but that have to compile
+    unbooted_variants: tuple[str, ...] = ()
 
     def key(self, name: str) -> Key:
         """Look up a key."""
@@ -60,7 +79,7 @@ class Machine:
 
     def describe_keys(self) -> str:
         """Return a table of the keys, for help texts."""
-        return "".join(f"  {key.name}{'=' if key.values else ''}{'|'.join(key.values)}\n"
+        return "".join(f"  {key.name}{'=' if key.values else ''}{key.choices()}\n"
                        f"      {key.help}\n" for key in self.keys)
 
     def settings(self, assignments: list[str]) -> dict[str, str]:

@@ -83,13 +83,14 @@ def qemu() -> Path:
             cache.product("debian-qemu", [QEMU_SERIES], ["VERSION", "tree/VERSION"], fetch))
 
 
-def packages(name: str, names: list[str], arch: str = "amd64", dependencies: bool = False) -> Path:
+def packages(name: str, names: list[str], arch: str = "amd64", dependencies: bool = False,
+             suite: str = debian.SUITE) -> Path:
     """Return a folder with binary packages unpacked in it."""
     def fetch(step: Step, out: Path) -> None:
-        with debian.apt(step, arch) as apt:
+        with debian.apt(step, arch, suite) as apt:
             (out / "VERSION").write_text(apt.unpack(names, out / "tree", dependencies))
 
-    return cache.product(f"debian-{name}", [arch, *names], ["VERSION"], fetch)
+    return cache.product(f"debian-{name}", [suite, arch, *names], ["VERSION"], fetch)
 
 
 def host_perf() -> Path:

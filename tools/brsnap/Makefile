@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
+# Of the guests, only arm64 has branch records.
+ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := brsnap
+endif
 LDLIBS += -lbpf -ldw
 
 include ../programs.mk

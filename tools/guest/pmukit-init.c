@@ -220,7 +220,7 @@ int main(void)
 	job = receive_job();
 
 	clearenv();
-	setenv("PATH", "/usr/local/bin:/usr/sbin:/usr/bin", 1);
+	setenv("PATH", "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 1);
 	setenv("HOME", "/root", 1);
 	setenv("TERM", *job[JOB_TERM] ? job[JOB_TERM] : "dumb", 1);
 	root_enter_share(job[JOB_FOLDER]);

@@ -12,7 +12,7 @@ KEYS = (
     Key("brbe.delay", "BANK and PAUSED writes wait for the next ISB or exception",
         ("off", "on"), "brbe-delay"),
     Key("brbe.accesses", "BRBE register accesses and instructions so far, on all CPUs",
-        cpu_property="brbe-accesses"),
+        property="brbe-accesses"),
     Key("el", "where Linux runs: EL1 alone, EL2, or EL1 under KVM (plain or protected)",
         ("el1", "vhe", "nvhe", "protected")),
     Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),

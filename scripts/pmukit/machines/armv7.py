@@ -22,9 +22,9 @@ KEYS = (
     Key("pmu.lossy", "event counters wrap without a flag, as on some Cortex-A9s",
         ("off", "on"), "pmu-lossy"),
     Key("pmu.accesses", "accesses to the PMU's CP15 registers so far, on all CPUs",
-        cpu_property="pmu-accesses"),
-    Key("pmu.barriers", "ISB instructions so far, on all CPUs", cpu_property="pmu-barriers"),
-    Key("pmu.type0", "PMXEVTYPER of counter 0; of use with one CPU", cpu_property="pmu-type0"),
+        property="pmu-accesses"),
+    Key("pmu.barriers", "ISB instructions so far, on all CPUs", property="pmu-barriers"),
+    Key("pmu.type0", "PMXEVTYPER of counter 0; of use with one CPU", property="pmu-type0"),
 )
 
 

@@ -56,10 +56,4 @@ struct profile {
 /* Empty the ring of an event from raw_event(). */
 struct profile take_profile(struct event *event);
 
-#define EXPECT_NEAR(value, wanted, slack) do {					\
-	long long __value = (value), __wanted = (wanted), __slack = (slack);	\
-	EXPECT_GE(__value, __wanted - __slack);					\
-	EXPECT_LE(__value, __wanted + __slack);					\
-} while (0)
-
 #endif

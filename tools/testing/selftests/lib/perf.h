@@ -34,4 +34,11 @@ __u64 event_count(struct event *event);
 /* Take the oldest record from the ring, or return NULL. It lasts until the next call. */
 const struct perf_event_header *event_record(struct event *event);
 
+/* For kselftest_harness.h */
+#define EXPECT_NEAR(value, wanted, slack) do {					\
+	long long __value = (value), __wanted = (wanted), __slack = (slack);	\
+	EXPECT_GE(__value, __wanted - __slack);					\
+	EXPECT_LE(__value, __wanted + __slack);					\
+} while (0)
+
 #endif

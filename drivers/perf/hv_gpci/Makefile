@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-y += catalogue.o count.o firmware.o pmu.o reply.o sysfs.o topology.o

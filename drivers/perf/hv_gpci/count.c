@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From replies to counts. All events with the same query share a source, which
+ * keeps the newest reply. Work is done in rounds, and in one round a source
+ * makes at most one hypercall.
+ */
+#include <linux/spinlock.h>
+#include <linux/timekeeping.h>
+
+#include "hv_gpci.h"
+
+/* Long enough for perf to go through its events, and short beside its intervals */
+#define MAX_AGE_NS	(5 * NSEC_PER_MSEC)
+
+/**
+ * struct gpci_source - A query, and its newest reply
+ * @node: In the list of all sources
+ * @query: The query
+ * @users: How many events have it
+ * @round: The round of the last hypercall, or 0
+ * @time: When that began
+ * @machine: How many migrations came before it
+ * @err: How it failed, or 0
+ * @reply: Its reply
+ */
+struct gpci_source {
+	struct list_head node;
+	struct gpci_query query;
+	unsigned int users;
+	u64 round, time;
+	unsigned int machine;
+	int err;
+	struct hv_gpci_request_buffer *reply;
+};
+
+/* For the variables here, the sources, and what the counters have of their own */
+static DEFINE_RAW_SPINLOCK(count_lock);
+static DEFINE_PER_CPU(bool, in_round);
+
+static LIST_HEAD(sources);
+static LIST_HEAD(running);
+static u64 this_round;
+static unsigned int migrations;
+static bool frozen;
+static atomic64_t failures;
+
+static unsigned long begin_round(void)
+	__acquires(&count_lock)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	__this_cpu_write(in_round, true);
+	raw_spin_lock(&count_lock);
+	this_round++;
+	return flags;
+}
+
+static void end_round(unsigned long flags)
+	__releases(&count_lock)
+{
+	raw_spin_unlock(&count_lock);
+	__this_cpu_write(in_round, false);
+	local_irq_restore(flags);
+}
+
+static int read_field(struct gpci_counter *counter, bool fresh, struct gpci_reading *reading)
+{
+	struct gpci_source *source = counter->source;
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (source->round != this_round &&
+	    (fresh || source->err || source->round <= counter->seen ||
+	     source->machine != migrations || now - source->time > MAX_AGE_NS)) {
+		source->err = min(gpci_call(source->reply, &source->query), 0);
+		source->round = this_round;
+		source->time = now;
+		source->machine = migrations;
+	}
+	counter->seen = source->round;
+	return source->err ?: gpci_reply_field(source->reply, &source->query, counter->offset,
+					       counter->length, reading);
+}
+
+/* A failure leaves the last reading in place, so the next success catches up. */
+static int update(struct gpci_counter *counter, bool fresh)
+{
+	struct perf_event *event = counter->event;
+	struct gpci_reading now;
+	int err;
+
+	if (frozen)
+		return 0;
+	err = read_field(counter, fresh, &now);
+	if (err) {
+		atomic64_inc(&failures);
+		atomic64_inc(&event->lost_samples);
+		return err == -EPERM ? -EPERM : -EIO;
+	}
+
+	if (counter->is_level)
+		local64_set(&event->count, now.value);
+	else if (counter->machine == migrations)
+		local64_add(gpci_reading_step(&counter->last, &now, counter->length),
+			    &event->count);
+	counter->last = now;
+	counter->machine = migrations;
+	return 0;
+}
+
+static bool same_query(const struct gpci_query *a, const struct gpci_query *b)
+{
+	return a->request == b->request && a->index == b->index &&
+	       a->secondary == b->secondary && a->version == b->version;
+}
+
+static struct gpci_source *get_source(const struct gpci_query *query)
+{
+	struct gpci_source *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
+	struct hv_gpci_request_buffer *reply __free(kfree) = gpci_buffer_alloc();
+	struct gpci_source *source;
+	unsigned long flags;
+
+	if (!spare || !reply)
+		return NULL;
+
+	flags = begin_round();
+	list_for_each_entry(source, &sources, node) {
+		if (same_query(&source->query, query))
+			goto found;
+	}
+	source = no_free_ptr(spare);
+	source->reply = no_free_ptr(reply);
+	source->query = *query;
+	list_add(&source->node, &sources);
+found:
+	source->users++;
+	end_round(flags);
+	return source;
+}
+
+static void put_source(struct gpci_source *source)
+{
+	unsigned long flags = begin_round();
+	bool unused = !--source->users;
+
+	if (unused)
+		list_del(&source->node);
+	end_round(flags);
+	if (unused) {
+		kfree(source->reply);
+		kfree(source);
+	}
+}
+
+/* Give @counter a source that can read its field, and tell which unit answered. */
+static int attach(struct gpci_counter *counter, const struct gpci_query *query, u32 *unit)
+{
+	struct gpci_reading reading;
+	unsigned long flags;
+	int err;
+
+	counter->source = get_source(query);
+	if (!counter->source)
+		return -ENOMEM;
+	counter->seen = 0;
+
+	flags = begin_round();
+	err = read_field(counter, false, &reading);
+	*unit = be32_to_cpu(counter->source->reply->params.starting_index);
+	end_round(flags);
+
+	if (!err)
+		return 0;
+	put_source(counter->source);
+	return err == -EPERM ? -EPERM : -EINVAL;
+}
+
+/**
+ * gpci_counter_open() - Connect a new counter to the hypervisor
+ * @counter: The counter, with its field described
+ * @query: What to ask for it
+ *
+ * Return: 0, -EPERM, -ENOMEM, or -EINVAL if its field cannot be read.
+ */
+int gpci_counter_open(struct gpci_counter *counter, struct gpci_query query)
+{
+	const struct gpci_request *request = gpci_request_find(query.request);
+	struct gpci_counter pinned;
+	int err;
+	u32 unit;
+
+	err = attach(counter, &query, &unit);
+	if (err || query.index != GPCI_OWN_UNIT || counter->is_level || !request ||
+	    (request->kind != GPCI_PROCESSOR && request->kind != GPCI_CHIP))
+		return err;
+
+	/*
+	 * A shared partition's own processor keeps changing, and steps between two
+	 * processors have to be dropped. Stay with the present one, if we may.
+	 */
+	pinned = *counter;
+	query.index = unit;
+	if (!attach(&pinned, &query, &unit)) {
+		put_source(counter->source);
+		counter->source = pinned.source;
+		counter->seen = pinned.seen;
+	}
+	return 0;
+}
+
+/**
+ * gpci_counter_close() - Undo gpci_counter_open()
+ * @counter: A counter that is not running
+ */
+void gpci_counter_close(struct gpci_counter *counter)
+{
+	put_source(counter->source);
+}
+
+/**
+ * gpci_count_one() - Update a counter that is read on its own
+ * @counter: The counter
+ *
+ * BPF can get here from an NMI, or from a probe inside a round. Waiting for the
+ * lock could then hang, so the count may stay as it is.
+ *
+ * Context: Interrupts are masked.
+ */
+void gpci_count_one(struct gpci_counter *counter)
+{
+	if (__this_cpu_read(in_round))
+		return;
+
+	__this_cpu_write(in_round, true);
+	while (!raw_spin_trylock(&count_lock)) {
+		if (in_nmi())
+			goto out;
+		cpu_relax();
+	}
+	this_round++;
+	if (!list_empty(&counter->running))
+		update(counter, false);
+	raw_spin_unlock(&count_lock);
+out:
+	__this_cpu_write(in_round, false);
+}
+
+static int update_member(struct perf_event *event, struct pmu *pmu)
+{
+	struct gpci_counter *counter = event->pmu_private;
+
+	return event->pmu == pmu && !list_empty(&counter->running) ? update(counter, true) : 0;
+}
+
+/**
+ * gpci_count_group() - Update a group from new replies, one for each query
+ * @member: One of our events in the group
+ *
+ * Return: 0, or -EPERM or -EIO if any member could not be read.
+ */
+int gpci_count_group(struct perf_event *member)
+{
+	struct perf_event *leader = member->group_leader, *sibling;
+	unsigned long flags = begin_round();
+	int err = update_member(leader, member->pmu);
+
+	for_each_sibling_event(sibling, leader)
+		err = update_member(sibling, member->pmu) ?: err;
+	end_round(flags);
+	return err;
+}
+
+/**
+ * gpci_count_changes() - Take the first or last readings of counters
+ * @changed: Counters that were started or stopped. The list is emptied.
+ * @move: The move between CPUs that is under way, or 0
+ *
+ * The perf core stops and restarts all events whenever one is added. A counter
+ * that ends up as it was needs no hypercall, and loses nothing.
+ */
+void gpci_count_changes(struct list_head *changed, unsigned int move)
+{
+	struct gpci_counter *counter, *next;
+	unsigned long flags = begin_round();
+
+	list_for_each_entry_safe(counter, next, changed, changed) {
+		struct perf_event *event = counter->event;
+
+		list_del_init(&counter->changed);
+		if (counter->wanted != list_empty(&counter->running))
+			continue;
+
+		if (counter->wanted) {
+			/* Being carried to another CPU is no pause. */
+			if (!move || counter->move != move || counter->cpu == event->cpu)
+				counter->last.valid = false;
+			list_add(&counter->running, &running);
+		} else {
+			counter->move = move;
+			counter->cpu = event->cpu;
+			list_del_init(&counter->running);
+		}
+		update(counter, event->group_leader->nr_siblings);
+	}
+	end_round(flags);
+}
+
+static void update_all(void)
+{
+	struct gpci_counter *counter;
+
+	list_for_each_entry(counter, &running, running)
+		update(counter, true);
+}
+
+/**
+ * gpci_count_freeze() - Take this machine's last readings, and then no more
+ */
+void gpci_count_freeze(void)
+{
+	unsigned long flags = begin_round();
+
+	update_all();
+	frozen = true;
+	end_round(flags);
+}
+
+/**
+ * gpci_count_thaw() - Undo gpci_count_freeze()
+ * @migrated: The partition may be on another machine now
+ */
+void gpci_count_thaw(bool migrated)
+{
+	unsigned long flags = begin_round();
+
+	migrations += migrated;
+	frozen = false;
+	update_all();
+	end_round(flags);
+}
+
+/**
+ * gpci_count_failures() - Count the failures since boot
+ *
+ * Return: How often an open event could not be read.
+ */
+u64 gpci_count_failures(void)
+{
+	return atomic64_read(&failures);
+}

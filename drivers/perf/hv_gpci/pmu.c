@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf PMU "hv_gpci". The counters belong to no CPU, so all events are
+ * steered to one, and follow it through hotplug.
+ */
+#include <linux/bitfield.h>
+#include <linux/cpuhotplug.h>
+#include <linux/perf/hv_gpci.h>
+
+#include <asm/firmware.h>
+
+#include "hv_gpci.h"
+
+/**
+ * struct gpci_batch - What the perf core is in the middle of, on one CPU
+ * @changed: Counters that it has started or stopped while @paused
+ * @paused: It is between pmu_disable() and pmu_enable()
+ * @transaction: The PERF_PMU_TXN_ flags of its transaction, or 0
+ * @member: An event that it has asked to read in that transaction
+ */
+struct gpci_batch {
+	struct list_head changed;
+	bool paused;
+	unsigned int transaction;
+	struct perf_event *member;
+};
+
+static DEFINE_PER_CPU(struct gpci_batch, batches);
+
+static int home_cpu = -1;
+/* Numbers the moves to another CPU, and is 0 between them */
+static unsigned int move;
+static bool registered;
+
+/**
+ * gpci_cpu() - Tell where the events are
+ *
+ * Return: The CPU.
+ */
+int gpci_cpu(void)
+{
+	return READ_ONCE(home_cpu);
+}
+
+static void gpci_event_destroy(struct perf_event *event)
+{
+	gpci_counter_close(event->pmu_private);
+	kfree(event->pmu_private);
+}
+
+static int gpci_event_init(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct gpci_query query = {
+		.request = FIELD_GET(GPCI_CONFIG_REQUEST, attr->config),
+		.index = FIELD_GET(GPCI_CONFIG_INDEX, attr->config),
+		.secondary = FIELD_GET(GPCI_CONFIG1_SECONDARY, attr->config1),
+		.version = FIELD_GET(GPCI_CONFIG1_VERSION, attr->config1),
+	};
+	u64 length = FIELD_GET(GPCI_CONFIG1_LENGTH, attr->config1);
+	u64 offset = FIELD_GET(GPCI_CONFIG1_OFFSET, attr->config1);
+	struct gpci_counter *counter;
+	int err;
+
+	if (attr->type != event->pmu->type)
+		return -ENOENT;
+	if (attr->config2 & ~GPCI_CONFIG2_LEVEL)
+		return -EINVAL;
+	if (has_branch_stack(event))
+		return -EOPNOTSUPP;
+	if (length < 1 || length > sizeof(u64) || offset + length > GPCI_DATA_SIZE)
+		return -EINVAL;
+	if (!gpci_request_only_reads(query.request))
+		return -EINVAL;
+	/* The core checks these too, but only after we would have made a hypercall. */
+	if (event->cpu < 0 || event->hw.target)
+		return -EINVAL;
+	err = perf_allow_cpu();
+	if (err)
+		return err;
+
+	counter = kzalloc(sizeof(*counter), GFP_KERNEL);
+	if (!counter)
+		return -ENOMEM;
+	counter->event = event;
+	counter->offset = offset;
+	counter->length = length;
+	counter->is_level = attr->config2 & GPCI_CONFIG2_LEVEL;
+	INIT_LIST_HEAD(&counter->changed);
+	INIT_LIST_HEAD(&counter->running);
+
+	err = gpci_counter_open(counter, query);
+	if (err) {
+		kfree(counter);
+		return err;
+	}
+	event->pmu_private = counter;
+	event->destroy = gpci_event_destroy;
+	event->cpu = gpci_cpu();
+	return 0;
+}
+
+static void gpci_pause(struct pmu *pmu)
+{
+	__this_cpu_write(batches.paused, true);
+}
+
+static void gpci_resume(struct pmu *pmu)
+{
+	struct gpci_batch *batch = this_cpu_ptr(&batches);
+
+	batch->paused = false;
+	if (!list_empty(&batch->changed))
+		gpci_count_changes(&batch->changed, READ_ONCE(move));
+}
+
+static void want(struct perf_event *event, bool wanted)
+{
+	struct gpci_batch *batch = this_cpu_ptr(&batches);
+	struct gpci_counter *counter = event->pmu_private;
+
+	counter->wanted = wanted;
+	list_move_tail(&counter->changed, &batch->changed);
+	if (!batch->paused)
+		gpci_resume(event->pmu);
+}
+
+static void gpci_event_start(struct perf_event *event, int flags)
+{
+	want(event, true);
+}
+
+static void gpci_event_stop(struct perf_event *event, int flags)
+{
+	want(event, false);
+}
+
+static int gpci_event_add(struct perf_event *event, int flags)
+{
+	want(event, flags & PERF_EF_START);
+	return 0;
+}
+
+static void gpci_event_read(struct perf_event *event)
+{
+	struct gpci_batch *batch = this_cpu_ptr(&batches);
+
+	if (batch->transaction == PERF_PMU_TXN_READ && !in_nmi())
+		batch->member = event;
+	else
+		gpci_count_one(event->pmu_private);
+}
+
+static void gpci_start_txn(struct pmu *pmu, unsigned int flags)
+{
+	struct gpci_batch *batch = this_cpu_ptr(&batches);
+
+	batch->transaction = flags;
+	batch->member = NULL;
+	if (flags == PERF_PMU_TXN_ADD)
+		perf_pmu_disable(pmu);
+}
+
+static void gpci_cancel_txn(struct pmu *pmu)
+{
+	if (__this_cpu_xchg(batches.transaction, 0) == PERF_PMU_TXN_ADD)
+		perf_pmu_enable(pmu);
+}
+
+static int gpci_commit_txn(struct pmu *pmu)
+{
+	struct perf_event *member = __this_cpu_read(batches.member);
+
+	gpci_cancel_txn(pmu);
+	return member ? gpci_count_group(member) : 0;
+}
+
+static struct pmu gpci_pmu = {
+	.task_ctx_nr = perf_invalid_context,
+	.capabilities = PERF_PMU_CAP_NO_EXCLUDE | PERF_PMU_CAP_NO_INTERRUPT,
+	.attr_groups = gpci_fixed_groups,
+	.attr_update = gpci_varying_groups,
+	.event_init = gpci_event_init,
+	.add = gpci_event_add,
+	.del = gpci_event_stop,
+	.start = gpci_event_start,
+	.stop = gpci_event_stop,
+	.read = gpci_event_read,
+	.pmu_disable = gpci_pause,
+	.pmu_enable = gpci_resume,
+	.start_txn = gpci_start_txn,
+	.commit_txn = gpci_commit_txn,
+	.cancel_txn = gpci_cancel_txn,
+};
+
+static int gpci_cpu_online(unsigned int cpu)
+{
+	if (home_cpu < 0)
+		WRITE_ONCE(home_cpu, cpu);
+	return 0;
+}
+
+static int gpci_cpu_offline(unsigned int cpu)
+{
+	static unsigned int moves;
+	unsigned int heir = cpumask_last(cpu_active_mask);
+
+	if (cpu != home_cpu || heir >= nr_cpu_ids)
+		return 0;
+	WRITE_ONCE(home_cpu, heir);
+	if (registered) {
+		WRITE_ONCE(move, ++moves);
+		perf_pmu_migrate_context(&gpci_pmu, cpu, heir);
+		WRITE_ONCE(move, 0);
+	}
+	return 0;
+}
+
+/**
+ * hv_gpci_suspend() - Prepare for the partition to leave this machine
+ *
+ * Counts stand still from here to hv_gpci_resume(), which has to follow.
+ *
+ * Context: May sleep.
+ */
+void hv_gpci_suspend(void)
+{
+	gpci_count_freeze();
+}
+
+/**
+ * hv_gpci_resume() - Go on counting, from the totals of the machine that we are on
+ * @moved: The suspend succeeded, so this may be another machine
+ *
+ * Context: May sleep.
+ */
+void hv_gpci_resume(bool moved)
+{
+	gpci_count_thaw(moved);
+	if (!moved || !registered || gpci_sysfs_probe())
+		return;
+	if (gpci_pmu.dev && sysfs_update_groups(&gpci_pmu.dev->kobj, gpci_varying_groups))
+		pr_warn("hv-gpci: cannot update the list of events\n");
+}
+
+static int __init gpci_init(void)
+{
+	int cpu, err;
+
+	if (!firmware_has_feature(FW_FEATURE_LPAR) || gpci_sysfs_probe())
+		return -ENODEV;
+	for_each_possible_cpu(cpu)
+		INIT_LIST_HEAD(&per_cpu(batches, cpu).changed);
+
+	err = gpci_sysfs_init();
+	if (err)
+		return err;
+	err = cpuhp_setup_state(CPUHP_AP_PERF_POWERPC_HV_GPCI_ONLINE, "perf/hv_gpci:online",
+				gpci_cpu_online, gpci_cpu_offline);
+	if (err)
+		return err;
+	err = perf_pmu_register(&gpci_pmu, "hv_gpci", -1);
+	if (err)
+		cpuhp_remove_state_nocalls(CPUHP_AP_PERF_POWERPC_HV_GPCI_ONLINE);
+	registered = !err;
+	return err;
+}
+device_initcall(gpci_init);

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making sense of the hypervisor's replies. Only the header is cleared before a
+ * call, so whatever lies past the elements that it announces is stale.
+ */
+#include <linux/errno.h>
+
+#include "reply.h"
+
+/* From this version on, the header has the size of an element. */
+#define VERSION_WITH_SIZE	3
+
+/* An element of request 0xb1 is followed by entries; their number and size are here. */
+#define ENTRY_COUNT_OFFSET	12
+#define ENTRY_SIZE_OFFSET	14
+#define ENTRY_HEADER_SIZE	16
+
+/**
+ * struct element - A place in a reply
+ * @request: What the reply is to, or NULL if it is not in the catalogue
+ * @data: The reply, after its header
+ * @left: How many elements come after this one
+ * @start: Where this one starts
+ * @size: The size of an element, without its entries
+ * @entries: How many entries this one has
+ * @entry_size: The size of each
+ * @end: Where the next one starts
+ */
+struct element {
+	const struct gpci_request *request;
+	const u8 *data;
+	u32 left, start, size, entries, entry_size, end;
+};
+
+static u64 load_be(const u8 *bytes, u8 length)
+{
+	u64 value = 0;
+
+	while (length--)
+		value = value << 8 | *bytes++;
+	return value;
+}
+
+static bool has_entries(const struct element *e)
+{
+	return e->request && e->request->id == GPCI_PARTITION_AFFINITY;
+}
+
+/* Stand before the first element. Return false if the header cannot be right. */
+static bool open_reply(struct element *e, const struct hv_gpci_request_buffer *reply, u32 request)
+{
+	*e = (struct element) {
+		.request = gpci_request_find(request),
+		.data = reply->bytes,
+		.left = be16_to_cpu(reply->params.returned_values),
+		.size = be16_to_cpu(reply->params.cv_element_size),
+	};
+	if (!e->left)
+		return true;
+	if (!e->size && e->request && reply->params.counter_info_version_out < VERSION_WITH_SIZE)
+		e->size = e->request->size;
+	if (e->request && e->size < e->request->unit_offset + e->request->unit_length)
+		return false;
+	return e->size >= (has_entries(e) ? ENTRY_HEADER_SIZE : 1) &&
+	       e->left * e->size <= GPCI_DATA_SIZE;
+}
+
+/* Step to the next element, without its entries. Return false if it overruns. */
+static bool enter_element(struct element *e)
+{
+	e->left--;
+	e->start = e->end;
+	e->end += e->size;
+	return e->end <= GPCI_DATA_SIZE;
+}
+
+static bool take_entries(struct element *e)
+{
+	if (!has_entries(e))
+		return true;
+	e->entries = load_be(e->data + e->start + ENTRY_COUNT_OFFSET, 2);
+	e->entry_size = load_be(e->data + e->start + ENTRY_SIZE_OFFSET, 2);
+	if (e->entries * e->entry_size > GPCI_DATA_SIZE - e->end || (e->entries && !e->entry_size))
+		return false;
+	e->end += e->entries * e->entry_size;
+	return true;
+}
+
+static u64 unit_of(const struct element *e)
+{
+	return load_be(e->data + e->start + e->request->unit_offset, e->request->unit_length);
+}
+
+/* Asked for a unit that is absent, the hypervisor starts from the next one. */
+static bool is_for_the_unit_asked(const struct hv_get_perf_counter_info_params *header,
+				  const struct gpci_query *query, const struct element *e)
+{
+	if (query->index == GPCI_OWN_UNIT || (e->request && e->request->kind == GPCI_SYSTEM))
+		return true;
+	return be32_to_cpu(header->starting_index) == query->index &&
+	       (query->request != GPCI_VCPU_AFFINITY ||
+		be16_to_cpu(header->secondary_index) == query->secondary);
+}
+
+/**
+ * gpci_reply_field() - Read a field from a reply
+ * @reply: The reply
+ * @query: What it is a reply to
+ * @offset: From the start of the data, so maybe in a later element
+ * @length: From 1 to 8
+ * @reading: Where to put the result
+ *
+ * Return: 0; -ENXIO if the unit or the field is not there; -EIO if the reply is malformed.
+ */
+int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
+		     u32 offset, u8 length, struct gpci_reading *reading)
+{
+	struct element e;
+
+	if (!open_reply(&e, reply, query->request))
+		return -EIO;
+	if (!is_for_the_unit_asked(&reply->params, query, &e))
+		return -ENXIO;
+
+	while (e.end < (u64)offset + length) {
+		if (!e.left)
+			return -ENXIO;
+		if (!enter_element(&e) || !take_entries(&e))
+			return -EIO;
+	}
+
+	*reading = (struct gpci_reading) {
+		.value = load_be(e.data + offset, length),
+		.unit = e.request ? unit_of(&e) : be32_to_cpu(reply->params.starting_index),
+		.wraps = !e.request || gpci_request_counts_at(e.request, offset - e.start),
+	};
+	/* This is how a link that is not in use reads. */
+	reading->valid = query->request != GPCI_WXYZ_LINKS || reading->value != U64_MAX;
+	return 0;
+}
+
+/**
+ * gpci_reading_step() - Tell how far a field has advanced
+ * @last: An earlier reading
+ * @now: A later one
+ * @length: The field's bytes
+ *
+ * Return: The step, or 0 if the readings cannot be compared or it went backwards.
+ */
+u64 gpci_reading_step(const struct gpci_reading *last, const struct gpci_reading *now, u8 length)
+{
+	u64 step = (now->value - last->value) & (U64_MAX >> (64 - 8 * length));
+
+	if (!last->valid || !now->valid || last->unit != now->unit)
+		return 0;
+	/* No counter covers half of 64 bits between two reads; it has been reset. */
+	if ((s64)step < 0 || (!now->wraps && now->value < last->value))
+		return 0;
+	return step;
+}
+
+static void print_line(struct seq_buf *text, const u8 *bytes, u32 size)
+{
+	while (size-- && !seq_buf_has_overflowed(text))
+		seq_buf_printf(text, "%02x", *bytes++);
+	seq_buf_putc(text, '\n');
+}
+
+static void print_element(struct seq_buf *text, const struct element *e)
+{
+	const u8 *bytes = e->data + e->start;
+
+	print_line(text, bytes, e->size);
+	if (!has_entries(e))
+		return;
+	for (u32 i = 0; i < e->entries; i++)
+		print_line(text, bytes + e->size + i * e->entry_size, e->entry_size);
+	seq_buf_putc(text, '\n');
+}
+
+/**
+ * gpci_reply_print() - Add a reply to a topology file, in hexadecimal
+ * @reply: The reply
+ * @partial: The hypervisor has more
+ * @query: What it is a reply to, which has to be in the catalogue. If @partial,
+ *	it is advanced to the next page.
+ * @text: The file so far
+ *
+ * Return: 0; -EFBIG if @text is full; -EIO if the reply is malformed or leads nowhere.
+ */
+int gpci_reply_print(const struct hv_gpci_request_buffer *reply, bool partial,
+		     struct gpci_query *query, struct seq_buf *text)
+{
+	u32 shift = query->request == GPCI_VCPU_AFFINITY ? 16 : 0;
+	u64 asked = (u64)query->index << shift | query->secondary, next = asked;
+	struct element e;
+
+	if (!open_reply(&e, reply, query->request))
+		return -EIO;
+
+	while (e.left) {
+		if (!enter_element(&e) || unit_of(&e) < asked)
+			return -EIO;
+		/* The last one's entries may be cut short, so it starts the next page if it can. */
+		if (partial && !e.left && has_entries(&e) && e.start) {
+			next = unit_of(&e);
+			break;
+		}
+		if (!take_entries(&e))
+			return -EIO;
+		print_element(text, &e);
+		next = unit_of(&e) + 1;
+	}
+
+	if (seq_buf_has_overflowed(text))
+		return -EFBIG;
+	if (!partial)
+		return 0;
+	if (next <= asked || next >> shift >= GPCI_OWN_UNIT)
+		return -EIO;
+	query->index = next >> shift;
+	query->secondary = shift ? (u16)next : 0;
+	return 0;
+}
