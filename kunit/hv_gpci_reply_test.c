@@ -173,8 +173,9 @@ static void partitions_have_entries(struct kunit *test)
 	u8 *data = reply(test, 1, 2, 16);
 
 	/* Two entries of two bytes, and then a partition whose entries overrun */
-	memcpy(data, "\0\1\0\0\0\0\0\0\0\0\0\x57\0\2\0\2" "\1\0\2\0"
-		     "\0\5\0\0\0\0\0\0\0\0\0\0\1\0\0\x1c", 36);
+	memcpy(data, "\0\1\0\0\0\0\0\0\0\0\0\x57\0\2\0\2", 16);
+	memcpy(data + 16, "\1\0\2\0", 4);
+	memcpy(data + 20, "\0\5\0\0\0\0\0\0\0\0\0\0\1\0\0\x1c", 16);
 	KUNIT_ASSERT_EQ(test, gpci_reply_print(b->reply, true, &query, &b->text), 0);
 	KUNIT_EXPECT_STREQ(test, seq_buf_str(&b->text),
 			   "00010000000000000000005700020002\n0100\n0200\n\n");

@@ -41,7 +41,7 @@ class Key:
             raise Error(f"{self.name} is a count and can only be read")
         if value in self.values or (self.pattern and re.fullmatch(self.pattern, value)):
             return
-        if self.numbers and re.fullmatch("0|[1-9][0-9]{0,19}", value) and int(value) in self.numbers:
+        if re.fullmatch("0|[1-9][0-9]{0,19}", value) and int(value) in (self.numbers or ()):
             return
         valid = self.help if self.pattern else self.choices().replace("|", ", ")
         raise Error(f"{self.name} cannot be '{value}'; valid values: {valid}")

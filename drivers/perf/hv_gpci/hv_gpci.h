@@ -95,9 +95,10 @@ bool gpci_is_offered(const struct gpci_request *request,
 int gpci_cpu(void);
 
 /* sysfs.c */
-extern const struct attribute_group *gpci_fixed_groups[], *gpci_varying_groups[];
+extern const struct attribute_group *gpci_attribute_groups[];
 int gpci_sysfs_init(void);
 int gpci_sysfs_probe(void);
+int gpci_sysfs_refresh(struct device *dev);
 
 /* topology.c */
 bool gpci_topology_is_offered(void);

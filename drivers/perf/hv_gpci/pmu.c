@@ -178,8 +178,7 @@ static int gpci_commit_txn(struct pmu *pmu)
 static struct pmu gpci_pmu = {
 	.task_ctx_nr = perf_invalid_context,
 	.capabilities = PERF_PMU_CAP_NO_EXCLUDE | PERF_PMU_CAP_NO_INTERRUPT,
-	.attr_groups = gpci_fixed_groups,
-	.attr_update = gpci_varying_groups,
+	.attr_groups = gpci_attribute_groups,
 	.event_init = gpci_event_init,
 	.add = gpci_event_add,
 	.del = gpci_event_stop,
@@ -239,7 +238,7 @@ void hv_gpci_resume(bool moved)
 	gpci_count_thaw(moved);
 	if (!moved || !registered || gpci_sysfs_probe())
 		return;
-	if (gpci_pmu.dev && sysfs_update_groups(&gpci_pmu.dev->kobj, gpci_varying_groups))
+	if (gpci_pmu.dev && gpci_sysfs_refresh(gpci_pmu.dev))
 		pr_warn("hv-gpci: cannot update the list of events\n");
 }
 

@@ -131,10 +131,10 @@ static const struct attribute_group events_group = {
 };
 
 #define FILE_WITH_TEXT(name, text)					\
-	(&(struct perf_pmu_events_attr) {				\
+	(&((struct perf_pmu_events_attr) {				\
 		.attr = __ATTR(name, 0444, perf_event_sysfs_show, NULL),\
 		.event_str = text,					\
-	}.attr.attr)
+	}).attr.attr)
 
 static struct attribute *formats[] = {
 	FILE_WITH_TEXT(request,			"config:0-31"),
@@ -240,14 +240,22 @@ static const struct attribute_group files_group = {
 	.attrs = files,
 };
 
-const struct attribute_group *gpci_fixed_groups[] = {
+const struct attribute_group *gpci_attribute_groups[] = {
 	&files_group,
 	&format_group,
-	NULL
-};
-
-const struct attribute_group *gpci_varying_groups[] = {
 	&events_group,
 	&interface_group,
 	NULL
 };
+
+/**
+ * gpci_sysfs_refresh() - Show the files that the last probe found
+ * @dev: The PMU's device
+ *
+ * Return: 0 or a negative errno.
+ */
+int gpci_sysfs_refresh(struct device *dev)
+{
+	return sysfs_update_group(&dev->kobj, &events_group) ?:
+	       sysfs_update_group(&dev->kobj, &interface_group);
+}

@@ -107,7 +107,7 @@ static uint32_t own_unit(SpaprGPCI *s, GPCIKind kind)
            kind >= GPCI_PARTITION ? OWN_PARTITION : 0;
 }
 
-/* Move to the first unit at or after this one. Return false if there is none. */
+/* Move to the first unit at or after this one, if there is any. */
 static bool find_unit(SpaprGPCI *s, GPCIKind kind, uint32_t *unit,
                       uint32_t *secondary)
 {
@@ -156,9 +156,10 @@ static bool add_element(SpaprGPCI *s, Call *call, uint32_t unit,
 
     for (unsigned offset = 0; offset < request->size; offset++) {
         const GPCIField *field = gpci_find_field(request, offset);
-        Override *o = field ? find_override(s, request->id, unit, offset) : NULL;
 
         if (field) {
+            Override *o = find_override(s, request->id, unit, offset);
+
             stn_be_p(element + offset, field->size, (o ? o->difference : 0) +
                      gpci_field_value(request, offset, unit, secondary,
                                       call->us));
