@@ -27,6 +27,17 @@ TEST(known_loop_counts_exactly_across_wraps)
 	}
 }
 
+/* A task's event is also read whenever the task is preempted, but this one is not. */
+TEST(cpu_wide_count_keeps_up_with_the_clock_across_wraps)
+{
+	struct event event = event_open_in(raw_event(INSTRUCTIONS, ALL, 0), -1, 0, -1);
+	long long ns = -now_ns();
+	__u64 count = count_spin(&event, LONG_ROUNDS);
+
+	ns += now_ns();
+	EXPECT_NEAR(count, ns, ns / 1000);
+}
+
 TEST(two_cycles_events_share_a_group)
 {
 	struct event first = event_open(raw_event(CYCLES, ALL, 0));

@@ -277,17 +277,28 @@ TEST_F(reader, selector_is_preserved)
 	EXPECT_GT(take_profile(&sampler).samples, 2900);
 }
 
-TEST_F(reader, scribbling_harms_no_later_user)
+static void scribble(void)
 {
-	struct event cycles, instructions;
-	__u64 before[3];
-
 	MCR(PMSELR, 0);
 	MCR(PMXEVTYPER, SW_INCR);
 	MCR(PMCNTENCLR, ~0);
 	/* Count every 64th cycle */
 	MCR(PMCR, 0x9);
+}
 
+TEST_F(reader, scribbling_harms_no_later_user)
+{
+	struct event cycles, instructions;
+	__u64 before[3];
+
+	/* Here the same counters are wanted afterwards, so nothing else calls for a write. */
+	scribble();
+	usleep(100);
+	before[2] = value_of(&self->instructions);
+	spin(1000);
+	EXPECT_NEAR(value_of(&self->instructions) - before[2], 1000000, 2000);
+
+	scribble();
 	cycles = start_cpu_wide(CYCLES);
 	instructions = start_cpu_wide(INSTRUCTIONS);
 	before[0] = event_count(&cycles);
