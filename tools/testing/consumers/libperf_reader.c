@@ -4,6 +4,7 @@
  */
 #include <err.h>
 #include <linux/perf_event.h>
+#include <perf/core.h>
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
 #include <stdio.h>
@@ -35,6 +36,7 @@ static void count(int code)
 
 int main(void)
 {
+	libperf_init(NULL);
 	count(0xff);
 	count(0x08);
 	return 0;

@@ -72,7 +72,8 @@ class Peer(unittest.TestCase):
     def test_model_shows_the_stock_drivers_faults(self):
         script = ("cp /usr/bin/sleep /tmp; /tmp/sleep 0; "
                   "perf stat -a -A -x': ' -e cycles -- /tmp/sleep 20 2>&1")
-        for wiring, right in ("ok", 2), ("none", 0), ("dead", 0), ("shared", 1):
+        # With a shared interrupt CPU 1 refuses the event, and perf then gives up on both.
+        for wiring, right in ("ok", 2), ("none", 0), ("dead", 0), ("shared", 0):
             lines = facts(script, "--peer", "--icount", "--cpus", "2", "--set", f"pmu.irq={wiring}")
             counts = [value.split(": ") for value in lines.values()]
             good = [row for row in counts if row[0].isdigit() and int(row[0]) > 19.9e9]

@@ -52,7 +52,7 @@ TEST(user_and_kernel_add_up)
 {
 	struct event all = event_open(raw_event(INSTRUCTIONS, ALL, 0));
 	struct event user = open_sibling(&all, CYCLES, USER);
-	struct event kernel = open_sibling(&all, CYCLES, KERNEL);
+	struct event kernel = open_sibling(&all, CPU_CYCLES, KERNEL);
 	__u64 count = count_spin(&all, 50000);
 
 	EXPECT_NEAR(event_count(&user), 50000000, 5000);
