@@ -9,7 +9,7 @@ from pmukit import TOP
 # Each named counter is given as its growth in a microsecond.
 SURVEY = r"""
 cd /sys/devices/hv_gpci
-for file in $(find . -type f ! -name uevent ! -name type); do
+for file in $(find . -type f ! -name uevent ! -name type ! -path "./power/*"); do
     echo "$file: $(stat -c %a $file) $(cat $file | tr '\n' ' ')"
 done
 for event in $(cd events; grep -l 'offset=[0-9A-Fx]*$' *); do
