@@ -40,7 +40,9 @@ class Hardware:
         key.check(text)
         if not key.property:
             raise Error(f"{key.name} is fixed at boot: use scripts/vm --set {key.name}={text}")
-        value = int(text) if key.numbers else {"off": False, "on": True}.get(text, text)
+        value: object = {"off": False, "on": True}.get(text, text)
+        if key.numbers:
+            value = int(text)
         if times:
             self.monitor.call("qom-set", path=ALARM, property="schedule", value={
                 "paths": self._owners(key), "property": key.property, "value": value,

@@ -78,6 +78,9 @@ class Failures(unittest.TestCase):
                              (["arm64", "--set", "colour=red"], b"brbe.records"),
                              (["arm64", "--set", "el=3"], b"el1, vhe, nvhe"),
                              (["arm64", "--set", "el"], b"el1, vhe, nvhe"),
+                             (["ppc64le", "--set", "gpci.chips=0"], b"1 to 4096"),
+                             (["ppc64le", "--set", "gpci.chips=2,x=y"], b"1 to 4096"),
+                             (["ppc64le", "--set", "gpci.value=1:2:3"], b"REQUEST:UNIT"),
                              (["arm64", "--cpus", "0"], b"1 to 8"),
                              (["arm64", "--peer", "--debug"], b"not allowed"), ([], b"arm64")):
             result = vm(*words)

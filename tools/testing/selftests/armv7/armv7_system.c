@@ -12,12 +12,6 @@
 #define POWERDOWNS	"/sys/devices/system/cpu/cpu0/cpuidle/state1/usage"
 #define PERIOD		100003
 
-#define MACHINE(name)					\
-	FIXTURE(name) {};				\
-	FIXTURE_SETUP(name) {}				\
-	FIXTURE_TEARDOWN(name) {}			\
-	FIXTURE_DATA(name)
-
 static __u64 samples_in_spin(struct event *event, int periods)
 {
 	take_profile(event);
@@ -25,7 +19,9 @@ static __u64 samples_in_spin(struct event *event, int periods)
 	return take_profile(event).in_spin / PERIOD;
 }
 
-MACHINE(hotplug);
+FIXTURE(hotplug) {};
+FIXTURE_SETUP(hotplug) {}
+FIXTURE_TEARDOWN(hotplug) {}
 
 TEST_F(hotplug, cpu_counts_and_samples_again)
 {
@@ -61,7 +57,9 @@ TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 	EXPECT_NEAR(event_count(&event), 10100000000, 20000000);
 }
 
-MACHINE(powerdown);
+FIXTURE(powerdown) {};
+FIXTURE_SETUP(powerdown) {}
+FIXTURE_TEARDOWN(powerdown) {}
 
 static struct event start_cpu_wide(int code, enum modes modes, __u64 period)
 {
@@ -148,7 +146,9 @@ TEST_F(powerdown, no_event_no_access)
 	EXPECT_EQ(hwctl_number("pmu.accesses"), accesses);
 }
 
-MACHINE(clusters);
+FIXTURE(clusters) {};
+FIXTURE_SETUP(clusters) {}
+FIXTURE_TEARDOWN(clusters) {}
 
 static struct perf_event_attr cycles_of(const char *type_file)
 {
@@ -189,7 +189,9 @@ TEST_F(clusters, each_cpu_samples)
 	}
 }
 
-MACHINE(pmuv1);
+FIXTURE(pmuv1) {};
+FIXTURE_SETUP(pmuv1) {}
+FIXTURE_TEARDOWN(pmuv1) {}
 
 TEST_F(pmuv1, counts_and_samples_but_cannot_filter)
 {
@@ -202,7 +204,9 @@ TEST_F(pmuv1, counts_and_samples_but_cannot_filter)
 	EXPECT_TRUE(kernel_logged("no mode filters"));
 }
 
-MACHINE(secure);
+FIXTURE(secure) {};
+FIXTURE_SETUP(secure) {}
+FIXTURE_TEARDOWN(secure) {}
 
 TEST_F(secure, is_explained_and_refused_until_lifted)
 {
@@ -220,7 +224,9 @@ TEST_F(secure, is_explained_and_refused_until_lifted)
 	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
 }
 
-MACHINE(sder);
+FIXTURE(sder) {};
+FIXTURE_SETUP(sder) {}
+FIXTURE_TEARDOWN(sder) {}
 
 TEST_F(sder, user_mode_counts)
 {
@@ -233,7 +239,9 @@ TEST_F(sder, user_mode_counts)
 	EXPECT_EQ(event_errno(raw_event(INSTRUCTIONS, KERNEL, 0), 0, -1), EOPNOTSUPP);
 }
 
-MACHINE(failing);
+FIXTURE(failing) {};
+FIXTURE_SETUP(failing) {}
+FIXTURE_TEARDOWN(failing) {}
 
 TEST_F(failing, lost_flags_lose_no_count_and_no_period)
 {

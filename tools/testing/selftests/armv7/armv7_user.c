@@ -20,11 +20,13 @@
 
 #define PMCR		"c12, 0"
 #define PMCNTENCLR	"c12, 2"
+#define PMOVSR		"c12, 3"
 #define PMSELR		"c12, 5"
 #define PMCCNTR		"c13, 0"
 #define PMXEVTYPER	"c13, 1"
 #define PMXEVCNTR	"c13, 2"
 #define PMUSERENR	"c14, 0"
+#define PMOVSSET	"c14, 3"
 
 static sigjmp_buf on_sigill;
 
@@ -308,6 +310,21 @@ TEST_F(reader, scribbling_harms_no_later_user)
 	EXPECT_NEAR(event_count(&cycles) - before[0], 1030000, 30000);
 	EXPECT_NEAR(event_count(&instructions) - before[1], 1030000, 30000);
 	EXPECT_NEAR(value_of(&self->instructions) - before[2], 1000000, 2000);
+}
+
+/* This checks the machine: the driver leaves a flag pending when it stops the PMU. */
+TEST(interrupt_follows_the_enable_bit)
+{
+	write_text(USER_ACCESS, "1");
+	open_counter(CYCLES, USER, 1000000000);
+	MCR(PMCR, 0);
+	MCR(PMOVSSET, 1 << 31);
+	EXPECT_EQ(MRC(PMOVSR) >> 31, 1);
+	MCR(PMCR, 1);
+	spin(10);
+	/* The handler clears it, if there is one. */
+	EXPECT_EQ(MRC(PMOVSR) >> 31, !kernel_logged("sampling by interrupt"));
+	write_text(USER_ACCESS, "0");
 }
 
 TEST_F(reader, increments_with_and_without_the_hardware)

@@ -59,10 +59,4 @@ long long watch_error(struct watch *watch, __u64 rate);
 /* What a read may take, in microseconds */
 #define SLACK		100
 
-#define GPCI_FIXTURE(name)					\
-	FIXTURE(name) {};					\
-	FIXTURE_SETUP(name) { reset_model(); }			\
-	FIXTURE_TEARDOWN(name) {}				\
-	FIXTURE_DATA(name)
-
 #endif

@@ -11,7 +11,9 @@ static int open_errno(struct perf_event_attr attr)
 	return event_errno(attr, -1, 0);
 }
 
-GPCI_FIXTURE(kept);
+FIXTURE(kept) {};
+FIXTURE_SETUP(kept) { reset_model(); }
+FIXTURE_TEARDOWN(kept) {}
 
 TEST_F(kept, malformed_attributes)
 {
@@ -97,7 +99,9 @@ TEST_F(kept, offset_may_reach_a_later_element)
 	EXPECT_NEAR(watch_error(&watch, rate(3, 8)), 0, SLACK);
 }
 
-GPCI_FIXTURE(refused);
+FIXTURE(refused) {};
+FIXTURE_SETUP(refused) { reset_model(); }
+FIXTURE_TEARDOWN(refused) {}
 
 TEST_F(refused, field_beyond_the_reply)
 {

@@ -5,7 +5,9 @@
 #include "common.h"
 #include "kselftest_harness.h"
 
-GPCI_FIXTURE(batch);
+FIXTURE(batch) {};
+FIXTURE_SETUP(batch) { reset_model(); }
+FIXTURE_TEARDOWN(batch) {}
 
 TEST_F(batch, group_costs_one_call_and_shows_one_instant)
 {

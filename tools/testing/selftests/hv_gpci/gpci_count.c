@@ -9,7 +9,9 @@
 #define CPU0_ONLINE	"/sys/devices/system/cpu/cpu0/online"
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
-GPCI_FIXTURE(count);
+FIXTURE(count) {};
+FIXTURE_SETUP(count) { reset_model(); }
+FIXTURE_TEARDOWN(count) {}
 
 TEST_F(count, failure_adds_nothing_and_is_made_up_for)
 {
