@@ -215,7 +215,7 @@ static int v7_event_add(struct perf_event *event, int flags)
 
 	if (unlikely(to_v7_event(event)->reader))
 		cpu->readable |= BIT(index);
-	else if (rcu_access_pointer(event->rb))
+	else if (READ_ONCE(event->rb))
 		perf_event_update_userpage(event);
 	return 0;
 }
@@ -229,7 +229,7 @@ static void v7_event_del(struct perf_event *event, int flags)
 	cpu->readable &= cpu->used;
 	cpu->events[event->hw.idx] = NULL;
 	event->hw.idx = -1;
-	if (rcu_access_pointer(event->rb))
+	if (READ_ONCE(event->rb))
 		perf_event_update_userpage(event);
 }
 

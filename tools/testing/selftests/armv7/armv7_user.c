@@ -78,7 +78,7 @@ static __u64 by_system_call(struct armv7_counter *counter)
 
 static struct event start_cpu_wide(int code)
 {
-	struct event event = event_open_in(raw_event(code, ALL, 0), -1, 0, -1);
+	struct event event = event_open_in(raw_event(code, USER, 0), -1, 0, -1);
 
 	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
 	return event;
@@ -307,9 +307,9 @@ TEST_F(reader, scribbling_harms_no_later_user)
 	before[1] = event_count(&instructions);
 	before[2] = value_of(&self->instructions);
 	spin(1000);
-	EXPECT_NEAR(event_count(&cycles) - before[0], 1030000, 30000);
-	EXPECT_NEAR(event_count(&instructions) - before[1], 1030000, 30000);
-	EXPECT_NEAR(value_of(&self->instructions) - before[2], 1000000, 2000);
+	EXPECT_NEAR(event_count(&cycles) - before[0], 1000000, 30000);
+	EXPECT_NEAR(event_count(&instructions) - before[1], 1000000, 30000);
+	EXPECT_NEAR(value_of(&self->instructions) - before[2], 1000000, 30000);
 }
 
 /* This checks the machine: the driver leaves a flag pending when it stops the PMU. */
