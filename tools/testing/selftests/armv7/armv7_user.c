@@ -352,10 +352,12 @@ TEST_F(reader, survives_losing_the_hardware_anywhere)
 		struct event other = start_cpu_wide(INSTRUCTIONS);
 
 		keep_the_cpu();
-		for (int i = 0; i < 4000; i++) {
+		for (int i = 0; i < 4000 / slowdown(); i++) {
+			struct timespec nap = { .tv_nsec = (20000 + i) * slowdown() * slowdown() };
+
 			event_ioctl(&other, i % 2 ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 				    0);
-			nanosleep(&(struct timespec) { .tv_nsec = 20000 + i }, NULL);
+			nanosleep(&nap, NULL);
 		}
 		_exit(0);
 	}

@@ -204,18 +204,23 @@ TEST_F(profiler, keeps_full_depth_and_has_no_gap)
 	spin(2);
 	getppid();
 
-	event = event_start(attr);
-	while (event.ring->data_head < 300 * size * ENTRY_SIZE) {
-		spin(2);
-		getppid();
-	}
-	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+	event = event_open(attr);
+	/* On a debug kernel few samples land just after a snapshot, so it takes more. */
+	for (int batch = 1; batch <= slowdown() && !spanning; batch++) {
+		event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+		while (event.ring->data_head < batch * 300 * size * ENTRY_SIZE) {
+			spin(2);
+			getppid();
+		}
+		event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
-	for (; event_next(&event, &sample); samples++) {
-		ASSERT_EQ(sample.nr, size);
-		ASSERT_TRUE(path_is_whole(sample.entries, sample.nr))
-			print_entries(sample.entries, sample.nr);
-		spanning += user_only || sample_touches(&sample, (void *)hook, (void *)hook + 4);
+		for (; event_next(&event, &sample); samples++) {
+			ASSERT_EQ(sample.nr, size);
+			ASSERT_TRUE(path_is_whole(sample.entries, sample.nr))
+				print_entries(sample.entries, sample.nr);
+			spanning += user_only ||
+				    sample_touches(&sample, (void *)hook, (void *)hook + 4);
+		}
 	}
 	EXPECT_GT(probe->bss->at_exit.succeeded, samples / 8);
 	EXPECT_GT(spanning, 0);
