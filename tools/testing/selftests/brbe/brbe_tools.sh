@@ -3,7 +3,7 @@
 # shellcheck disable=SC2317  # the tests are called by name
 #
 # The stock perf, and brsnap, as a user runs them. With the argument "absent",
-# on a CPU without BRBE.
+# on a CPU without BRBE; any other arguments name the tests.
 
 # shellcheck source=/dev/null
 . shell_tests.sh
@@ -103,6 +103,8 @@ brsnap_explains() {
 
 if [ "$1" = absent ]; then
 	tests=(perf_stat_counts perf_record_is_refused brsnap_explains)
+elif [ $# != 0 ]; then
+	tests=("$@")
 else
 	tests=(perf_report_names_the_branches perf_record_on_all_cpus
 	       brsnap_tells_failed_checks_apart brsnap_can_show_errors_only

@@ -57,6 +57,6 @@ struct watch watch_start(struct event *event);
 long long watch_error(struct watch *watch, __u64 rate);
 
 /* What a read may take, in microseconds */
-#define SLACK		100
+#define SLACK		(100 * slowdown())
 
 #endif

@@ -12,8 +12,8 @@ static int open_errno(struct perf_event_attr attr)
 }
 
 FIXTURE(kept) {};
-FIXTURE_SETUP(kept) { reset_model(); }
-FIXTURE_TEARDOWN(kept) {}
+FIXTURE_SETUP(kept) {}
+FIXTURE_TEARDOWN(kept) { reset_model(); }
 
 TEST_F(kept, malformed_attributes)
 {
@@ -100,8 +100,8 @@ TEST_F(kept, offset_may_reach_a_later_element)
 }
 
 FIXTURE(refused) {};
-FIXTURE_SETUP(refused) { reset_model(); }
-FIXTURE_TEARDOWN(refused) {}
+FIXTURE_SETUP(refused) {}
+FIXTURE_TEARDOWN(refused) { reset_model(); }
 
 TEST_F(refused, field_beyond_the_reply)
 {

@@ -6,8 +6,8 @@
 #include "kselftest_harness.h"
 
 FIXTURE(batch) {};
-FIXTURE_SETUP(batch) { reset_model(); }
-FIXTURE_TEARDOWN(batch) {}
+FIXTURE_SETUP(batch) {}
+FIXTURE_TEARDOWN(batch) { reset_model(); }
 
 TEST_F(batch, group_costs_one_call_and_shows_one_instant)
 {

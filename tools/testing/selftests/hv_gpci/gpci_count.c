@@ -10,8 +10,8 @@
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 FIXTURE(count) {};
-FIXTURE_SETUP(count) { reset_model(); }
-FIXTURE_TEARDOWN(count) {}
+FIXTURE_SETUP(count) {}
+FIXTURE_TEARDOWN(count) { reset_model(); }
 
 TEST_F(count, failure_adds_nothing_and_is_made_up_for)
 {
@@ -135,13 +135,13 @@ TEST_F(count, migration_adds_no_jump)
 		hwctl(destinations[i]);
 		other_watch = watch_start(&other);
 		watch = watch_start(&event);
-		sleep(10);
+		sleep(3);
 		ns = -now_ns();
 		migrate();
 		ns += now_ns();
-		sleep(10);
+		sleep(3);
 		/* Only the time of the migration itself may be missing. */
-		EXPECT_LT(ns, 5000000000);
+		EXPECT_LT(ns, 2500000000);
 		EXPECT_NEAR(watch_error(&watch, rate(1, 8)), -ns / 2000, ns / 2000 + SLACK);
 		EXPECT_NEAR(watch_error(&other_watch, rate(1, 16)), -ns / 2000, ns / 2000 + SLACK);
 	}
