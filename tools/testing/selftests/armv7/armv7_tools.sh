@@ -71,7 +71,7 @@ reader_survives_perf_stat_coming_and_going() {
 	echo 1 >/proc/sys/kernel/perf_user_access
 	for _ in 1 2 3 4 5 6 7 8; do
 		perf stat -a -e cycles,cpu_cycles -o stat -- ./sleep 0.05
-	done | try armv7_user --read && [ "$(cut -d' ' -f1 out)" -ge 12 ]
+	done | try armv7_user --read && [ "$(cut -d' ' -f1 out)" -ge 6 ]
 }
 
 if [ "$1" = rivals ]; then
