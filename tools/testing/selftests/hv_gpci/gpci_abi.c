@@ -13,7 +13,8 @@ static int open_errno(struct perf_event_attr attr)
 
 FIXTURE(kept) {};
 FIXTURE_SETUP(kept) {}
-FIXTURE_TEARDOWN(kept) { reset_model(); }
+/* In the parent, since a test may give up root */
+FIXTURE_TEARDOWN_PARENT(kept) { reset_model(); }
 
 TEST_F(kept, malformed_attributes)
 {
