@@ -3,3 +3,7 @@ obj-$(CONFIG_ARM64_BRBE_KUNIT_TEST) += brbe_filter_test.o brbe_record_test.o
 obj-$(CONFIG_ARM_V7_CORTEX_PMU_KUNIT_TEST) += armv7_cores_test.o armv7_increment_test.o \
 	armv7_period_test.o
 obj-$(CONFIG_HV_GPCI_PMU_KUNIT_TEST) += hv_gpci_reply_test.o
+
+ifdef CONFIG_GPU_PMU_KUNIT_TEST
+obj-$(CONFIG_GPU_PC_PMU) += gpu_pc/
+endif

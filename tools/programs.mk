@@ -7,6 +7,7 @@
 #
 # NAME.bpf.c becomes the libbpf skeleton NAME.skel.h.
 
+UAPI := $(dir $(lastword $(MAKEFILE_LIST)))../include/uapi
 OUTPUT ?= .
 PREFIX ?= /usr/local
 CLANG ?= clang
@@ -14,7 +15,8 @@ BPFTOOL ?= bpftool
 CFLAGS ?= -O2 -g
 
 override CFLAGS += -Wall -Wextra -Wno-unused-parameter -MMD -MP -I$(OUTPUT)
-override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+		     -idirafter $(UAPI)
 
 # A BPF target has no headers of its own, so it borrows the C compiler's.
 BPF_INCLUDES = $(shell $(CC) $(CPPFLAGS) -v -E - </dev/null 2>&1 | \

@@ -42,7 +42,7 @@ def root(machine: Machine) -> Path:
 
 def toolchain(machine: Machine) -> dict[str, str]:
     """Return the make variables that build programs against the guest's libraries."""
-    host.require("bpftool", "clang", f"gcc-{machine.triplet}", "make", "rsync")
+    host.require("bpftool", "clang", f"gcc-{machine.triplet}", "lld", "make", "rsync")
     sysroot = root(machine) / "tree"
     libraries = sysroot / "usr/lib" / machine.triplet
     # A cross compiler looks in its own C library first, even with --sysroot.
@@ -79,8 +79,9 @@ def programs(machine: Machine) -> Path:
             "DESTDIR": str(out / "tree"), "PREFIX": ""}
         work = cache.work(f"programs-{machine.name}/{cache.digest(identities)}")
         # The copy's times follow its content, whichever checkout it came from.
-        step.run("rsync", "-rlpc", "--delete", "--exclude=/qemu", f"{TOOLS}/", work / "source")
-        for makefile in sorted(work.glob("source/**/Makefile")):
+        step.run("rsync", "-rlpc", "--delete", "--exclude=/tools/qemu", TOOLS, TOP / "include",
+                 work / "source")
+        for makefile in sorted(work.glob("source/tools/**/Makefile")):
             objects = work / "objects" / makefile.parent.relative_to(work / "source")
             objects.mkdir(parents=True, exist_ok=True)
             step.run("make", f"-j{JOBS}", "-C", makefile.parent, f"OUTPUT={objects}", "install",
@@ -92,5 +93,6 @@ def programs(machine: Machine) -> Path:
         shutil.copy(linux / "tree" / SELFTESTS / "kselftest/ktap_helpers.sh", out / "tree/bin")
 
     inputs = [path for path in sorted(TOOLS.iterdir()) if path.name != "qemu"]
-    return cache.product(f"programs-{machine.name}", [*identities, *inputs, Path(__file__)],
+    return cache.product(f"programs-{machine.name}",
+                         [*identities, *inputs, TOP / "include/uapi", Path(__file__)],
                          ["initramfs"], make)

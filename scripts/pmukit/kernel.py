@@ -86,10 +86,13 @@ def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
 
 
 def build(machine: Machine, variant: str) -> Path:
-    """Return a folder with a kernel to boot as "image", its vmlinux and its config."""
+    """Return a folder with a kernel to boot as "image", its vmlinux, config and modules/."""
     def make(step: Step, out: Path) -> None:
         with configured(step, machine, variant) as tree:
-            tree.make(Path(machine.image).name)
+            tree.make(Path(machine.image).name, "modules")
+            (out / "modules").mkdir()
+            for name in (tree.objects / "modules.order").read_text().split():
+                shutil.copy((tree.objects / name).with_suffix(".ko"), out / "modules")
             shutil.copy(tree.objects / machine.image, out / "image")
             shutil.copy(tree.objects / ".config", out / "config")
             shutil.copy(tree.objects / "vmlinux", out)

@@ -216,6 +216,7 @@ int main(void)
 	char **job;
 
 	root_enter();
+	root_load_modules();
 	fds[HOST] = link_open(LINK_PORT_COMMAND);
 	job = receive_job();
 

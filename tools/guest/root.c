@@ -7,11 +7,14 @@
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "root.h"
@@ -64,6 +67,22 @@ void root_enter(void)
 	if (symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
 	    symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr"))
 		err(1, "filling /dev");
+}
+
+void root_load_modules(void)
+{
+	glob_t found;
+
+	if (glob("/kernel/modules/*.ko", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		int fd = open(found.gl_pathv[i], O_RDONLY);
+
+		if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+			err(1, "loading %s", found.gl_pathv[i]);
+		close(fd);
+	}
+	globfree(&found);
 }
 
 static bool is_empty_folder(const char *path)

@@ -5,6 +5,9 @@
 /* Mount the guest's file systems and make them the root. */
 void root_enter(void);
 
+/* Load all the modules that came with the kernel. */
+void root_load_modules(void);
+
 /* Mount the folder that is @host_path on the host, and go there. */
 void root_enter_share(const char *host_path);
 

@@ -3,6 +3,7 @@
 
 from .. import sources
 from ..machine import Key, Machine, Settings
+from . import _gpu_ctxsw, _gpu_pc
 
 KEYS = (
     Key("brbe.records", "size of the branch record buffer; 0 is a CPU without BRBE",
@@ -17,6 +18,8 @@ KEYS = (
         ("el1", "vhe", "nvhe", "protected")),
     Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
     Key("pmu.nmi", "the PMU interrupt is a pseudo-NMI", ("off", "on")),
+    *_gpu_ctxsw.KEYS,
+    *_gpu_pc.KEYS,
 )
 
 
@@ -31,7 +34,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
            f"brbe-isb={settings['brbe.isb']}", f"brbe-delay={settings['brbe.delay']}"]
     if settings["brbe.cpus"] == "first":
         cpu.append("brbe-cpus=1")
-    return ["-machine", ",".join(board), "-cpu", ",".join(cpu)]
+    return ["-machine", ",".join(board), "-cpu", ",".join(cpu),
+            *_gpu_ctxsw.qemu_arguments(settings), *_gpu_pc.qemu_arguments(settings)]
 
 
 def _kernel_arguments(settings: Settings) -> list[str]:

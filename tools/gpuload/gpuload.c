@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * gpuload: known work for the emulated GPUs
+ */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpuload.h"
+
+static const char usage[] =
+	"usage: gpuload switch ...    make processes take turns on the GPU\n"
+	"       gpuload shader ...    run waves in the kernels of a code object\n"
+	"Each has its own --help.\n";
+
+unsigned long long parse_number(const char *option, const char *text, unsigned long long least,
+				unsigned long long most)
+{
+	unsigned long long number;
+	char *end;
+
+	errno = 0;
+	number = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most)
+		errx(EXIT_USAGE, "%s takes a number from %llu to %llu, not '%s'",
+		     option, least, most, text);
+	return number;
+}
+
+int main(int argc, char **argv)
+{
+	const char *command = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(command, "switch"))
+		return switch_main(argc - 1, argv + 1);
+	if (!strcmp(command, "shader"))
+		return shader_main(argc - 1, argv + 1);
+	if (!strcmp(command, "--help") || !strcmp(command, "-h")) {
+		fputs(usage, stdout);
+		return 0;
+	}
+	if (argc > 1)
+		warnx("unknown command '%s'", command);
+	fputs(usage, stderr);
+	return EXIT_USAGE;
+}
