@@ -23,6 +23,7 @@
 #define GPU_PMU_PID	GENMASK_ULL(31, 0)	/* in config1 */
 
 struct gpu_pmu;
+struct gpu_reader;
 
 /**
  * struct gpu_event - an open perf event
@@ -37,10 +38,10 @@ struct gpu_pmu;
  * @off_time: how long perf had kept it disabled when it was last started
  * @interval: the least time between samples, if a frequency was asked for
  * @unsampled: what it has counted since its last sample
- * @last_sample: the time of that sample
+ * @due: with @interval, the earliest time for its next
  * @paid_until: the time up to which its samples have used up the rate limit
  * @dropped: samples withheld, and not yet reported as lost
- * @ordered: it is counted among the users of the reader's hook
+ * @reader: the thread that needs its samples in order, or NULL
  *
  * A driver may read the members down to @revoked. It keeps state of its own
  * in a structure that starts with this one.
@@ -58,10 +59,10 @@ struct gpu_event {
 	u64 off_time;
 	u64 interval;
 	u64 unsampled;
-	u64 last_sample;
+	u64 due;
 	u64 paid_until;
 	u64 dropped;
-	bool ordered;
+	struct gpu_reader *reader;
 };
 
 /**
@@ -109,9 +110,8 @@ struct gpu_pmu_kind {
  * @present: it has a device; changed under the mutex
  * @events: the open events of that device
  * @lock: see above
- * @lock_cpu: the CPU that holds @lock, or -1
  * @cpu: the CPU that its events are on
- * @moving: they are on their way to another
+ * @mover: the task that is taking them to another, or NULL
  * @disabled: perf is in the middle of changing or reading them
  * @settled: when @update ran for that change, or 0
  * @claimed: some host has it, or is about to
@@ -131,9 +131,8 @@ struct gpu_pmu {
 	struct list_head events;
 
 	raw_spinlock_t lock;
-	int lock_cpu;
 	int cpu;
-	bool moving;
+	struct task_struct *mover;
 	bool disabled;
 	u64 settled;
 	bool claimed;

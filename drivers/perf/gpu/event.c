@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Perf's callbacks for the GPU PMUs
+ *
+ * What a GPU did becomes known later, so an event is not a counter that is on
+ * or off. It is a span of time, and counts whatever turns out to lie in that.
+ */
+#include <linux/math64.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+
+#include "internal.h"
+
+/* Writing a sample or firing a tracepoint can come back here to read an event. */
+static DEFINE_PER_CPU(bool, gpu_pmu_inside);
+
+static unsigned long gpu_pmu_lock(struct gpu_pmu *pmu) __acquires(&pmu->lock)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pmu->lock, flags);
+	__this_cpu_write(gpu_pmu_inside, true);
+	return flags;
+}
+
+static void gpu_pmu_unlock(struct gpu_pmu *pmu, unsigned long flags) __releases(&pmu->lock)
+{
+	__this_cpu_write(gpu_pmu_inside, false);
+	raw_spin_unlock_irqrestore(&pmu->lock, flags);
+}
+
+struct gpu_call {
+	struct gpu_pmu *pmu;
+	void (*function)(struct gpu_pmu *pmu, void *argument);
+	void *argument;
+};
+
+static void gpu_pmu_called(void *info)
+{
+	struct gpu_call *call = info;
+	unsigned long flags = gpu_pmu_lock(call->pmu);
+
+	call->function(call->pmu, call->argument);
+	gpu_pmu_unlock(call->pmu, flags);
+}
+
+/**
+ * gpu_pmu_call() - run a function locked, and where it can write samples
+ * @pmu: the PMU
+ * @function: runs on the PMU's CPU, with interrupts off
+ * @argument: for @function
+ *
+ * Context: process context. It returns when @function has.
+ */
+void gpu_pmu_call(struct gpu_pmu *pmu, void (*function)(struct gpu_pmu *, void *), void *argument)
+{
+	struct gpu_call call = { pmu, function, argument };
+
+	might_sleep();
+	/* The hotplug lock would nest wrongly here. A CPU is replaced before it goes. */
+	while (smp_call_function_single(READ_ONCE(pmu->cpu), gpu_pmu_called, &call, true))
+		cpu_relax();
+}
+
+/*
+ * Bring the counts up to date, and return the time for which they hold. All the
+ * events that perf handles in one go get the same, so a group agrees with itself.
+ */
+static u64 gpu_pmu_settle(struct gpu_pmu *pmu)
+{
+	if (!pmu->disabled || !pmu->settled) {
+		pmu->settled = gpu_pmu_now();
+		if (pmu->kind->update)
+			pmu->kind->update(pmu);
+	}
+	return pmu->settled;
+}
+
+static void gpu_pmu_disable(struct pmu *pmu)
+{
+	to_gpu_pmu(pmu)->settled = 0;
+	to_gpu_pmu(pmu)->disabled = true;
+}
+
+static void gpu_pmu_enable(struct pmu *pmu)
+{
+	to_gpu_pmu(pmu)->disabled = false;
+}
+
+static void gpu_pmu_start_txn(struct pmu *pmu, unsigned int flags)
+{
+	perf_pmu_disable(pmu);
+}
+
+static int gpu_pmu_commit_txn(struct pmu *pmu)
+{
+	perf_pmu_enable(pmu);
+	return 0;
+}
+
+static void gpu_pmu_start(struct perf_event *perf, int flags)
+{
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct gpu_event *event = perf->pmu_private;
+	unsigned long irq_flags = gpu_pmu_lock(pmu);
+
+	if (!event->running && !event->revoked) {
+		/* This grows only while the event is disabled, and not when it is rescheduled. */
+		u64 off_time = perf->tstamp - perf->total_time_enabled;
+		bool renewed = event->until != U64_MAX && off_time != event->off_time;
+		u64 now = gpu_pmu_settle(pmu);
+
+		if (renewed)
+			event->since = now;
+		if (event->interval)
+			event->interval = div64_u64(NSEC_PER_SEC, perf->attr.sample_freq) ?: 1;
+		event->until = U64_MAX;
+		event->off_time = off_time;
+		event->running = true;
+		if (pmu->kind->start)
+			pmu->kind->start(pmu, event, renewed);
+	}
+	gpu_pmu_unlock(pmu, irq_flags);
+}
+
+static void gpu_event_stop(struct gpu_pmu *pmu, struct gpu_event *event)
+{
+	event->running = false;
+	if (pmu->kind->stop)
+		pmu->kind->stop(pmu, event);
+}
+
+static void gpu_pmu_stop(struct perf_event *perf, int flags)
+{
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct gpu_event *event = perf->pmu_private;
+	unsigned long irq_flags = gpu_pmu_lock(pmu);
+
+	if (event->running) {
+		u64 now = gpu_pmu_settle(pmu);
+
+		/* A move to another CPU takes a grace period, during which counting goes on. */
+		if (!in_task() || current != READ_ONCE(pmu->mover))
+			event->until = min(event->until, now);
+		gpu_event_report_drops(event);
+		gpu_event_stop(pmu, event);
+	}
+	gpu_pmu_unlock(pmu, irq_flags);
+}
+
+static int gpu_pmu_add(struct perf_event *perf, int flags)
+{
+	if (flags & PERF_EF_START)
+		gpu_pmu_start(perf, 0);
+	return 0;
+}
+
+static void gpu_pmu_read(struct perf_event *perf)
+{
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct gpu_event *event = perf->pmu_private;
+	unsigned long flags;
+
+	if (in_nmi() || __this_cpu_read(gpu_pmu_inside))
+		return;
+
+	flags = gpu_pmu_lock(pmu);
+	if (event->running)
+		gpu_pmu_settle(pmu);
+	gpu_pmu_unlock(pmu, flags);
+}
+
+/* Part an event from the driver. The caller holds the mutex. */
+void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event)
+{
+	unsigned long flags = gpu_pmu_lock(pmu);
+
+	if (event->running)
+		gpu_event_stop(pmu, event);
+	event->revoked = true;
+	list_del(&event->node);
+	gpu_pmu_unlock(pmu, flags);
+
+	pmu->kind->close(pmu, event);
+}
+
+static void gpu_event_free(struct gpu_event *event)
+{
+	gpu_reader_put(event->reader);
+	put_pid(event->pid);
+	kfree(event);
+}
+
+static void gpu_event_destroy(struct perf_event *perf)
+{
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct gpu_event *event = perf->pmu_private;
+
+	scoped_guard(mutex, &pmu->mutex) {
+		if (!event->revoked)
+			gpu_event_revoke(pmu, event);
+	}
+	gpu_event_free(event);
+}
+
+/* Return the thread group of a thread that the caller can see, with a reference. */
+static struct pid *gpu_find_process(pid_t number)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = find_task_by_vpid(number);
+	return task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+}
+
+static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
+{
+	struct perf_event_attr *attr = &event->event->attr;
+	u32 pid = FIELD_GET(GPU_PMU_PID, attr->config1);
+	unsigned long flags;
+	int error;
+
+	if (pid) {
+		event->pid = gpu_find_process(pid);
+		if (!event->pid)
+			return -ESRCH;
+	}
+
+	/* These are what a reader needs to sort the records, as the perf tool does. */
+	if (pmu->kind->flush && is_sampling_event(event->event) &&
+	    attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TIME)) {
+		event->reader = gpu_reader_get(pmu);
+		if (!event->reader)
+			return -ENOMEM;
+	}
+
+	guard(mutex)(&pmu->mutex);
+	if (!pmu->present)
+		return -ENODEV;
+	error = pmu->kind->open(pmu, event);
+	if (error)
+		return error;
+
+	/* Perf would work out a period from when samples arrive, which is in batches. */
+	if (attr->freq && attr->sample_freq)
+		event->interval = NSEC_PER_SEC;
+	attr->freq = 0;
+
+	flags = gpu_pmu_lock(pmu);
+	list_add_tail(&event->node, &pmu->events);
+	gpu_pmu_unlock(pmu, flags);
+	return 0;
+}
+
+static int gpu_pmu_event_init(struct perf_event *perf)
+{
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct gpu_event *event;
+	int error;
+
+	if (perf->attr.type != perf->pmu->type)
+		return -ENOENT;
+
+	/* Perf checks these too, but only after the hardware would have been started. */
+	if (perf->cpu < 0 || (perf->attach_state & PERF_ATTACH_TASK) ||
+	    event_has_any_exclude_flag(perf))
+		return -EINVAL;
+	error = perf_allow_cpu();
+	if (error)
+		return error;
+	if (has_branch_stack(perf) || perf->attr.precise_ip)
+		return -EOPNOTSUPP;
+
+	event = kzalloc(pmu->kind->event_size, GFP_KERNEL);
+	if (!event)
+		return -ENOMEM;
+	event->event = perf;
+	event->id = FIELD_GET(GPU_PMU_EVENT, perf->attr.config);
+	event->off_time = U64_MAX;
+	perf->pmu_private = event;
+	perf->cpu = READ_ONCE(pmu->cpu);
+
+	error = gpu_event_open(pmu, event);
+	if (error) {
+		gpu_event_free(event);
+		return error;
+	}
+
+	if (is_default_overflow_handler(perf))
+		perf->overflow_handler = gpu_event_output;
+	perf->destroy = gpu_event_destroy;
+	return 0;
+}
+
+const struct pmu gpu_pmu_template = {
+	.task_ctx_nr	= perf_invalid_context,
+	.capabilities	= PERF_PMU_CAP_NO_EXCLUDE,
+	.event_init	= gpu_pmu_event_init,
+	.pmu_disable	= gpu_pmu_disable,
+	.pmu_enable	= gpu_pmu_enable,
+	.start_txn	= gpu_pmu_start_txn,
+	.commit_txn	= gpu_pmu_commit_txn,
+	.cancel_txn	= perf_pmu_enable,
+	.add		= gpu_pmu_add,
+	.del		= gpu_pmu_stop,
+	.start		= gpu_pmu_start,
+	.stop		= gpu_pmu_stop,
+	.read		= gpu_pmu_read,
+};
