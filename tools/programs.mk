@@ -4,6 +4,9 @@
 #
 #   PROGRAMS	each built from NAME.c, and any objects added as prerequisites
 #   SCRIPTS	installed as they are
+#   LIBRARIES	each built from the NAME.pic.o added as prerequisites, for dlopen()
+#   DATA		other files to install, built if they are not sources
+#   PACKAGE	the folder, under lib/ and share/, for those two
 #
 # NAME.bpf.c becomes the libbpf skeleton NAME.skel.h.
 
@@ -11,6 +14,7 @@ UAPI := $(dir $(lastword $(MAKEFILE_LIST)))../include/uapi
 OUTPUT ?= .
 PREFIX ?= /usr/local
 CLANG ?= clang
+LLD ?= ld.lld
 BPFTOOL ?= bpftool
 CFLAGS ?= -O2 -g
 
@@ -23,19 +27,29 @@ BPF_INCLUDES = $(shell $(CC) $(CPPFLAGS) -v -E - </dev/null 2>&1 | \
 		       sed -n '/^.include </,/^End/s|^ \(/.*\)|-idirafter \1|p')
 
 BINARIES := $(addprefix $(OUTPUT)/,$(PROGRAMS))
+LIBRARY_FILES := $(addprefix $(OUTPUT)/,$(LIBRARIES))
+DATA_FILES := $(foreach name,$(DATA),$(or $(wildcard $(name)),$(OUTPUT)/$(name)))
 
 .DEFAULT_GOAL := all
 .PHONY: all install
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BINARIES)
+all: $(BINARIES) $(LIBRARY_FILES) $(DATA_FILES)
 
 install: all
 	$(if $(PROGRAMS)$(SCRIPTS),install -D -t $(DESTDIR)$(PREFIX)/bin $(BINARIES) $(SCRIPTS))
+	$(if $(LIBRARIES),install -D -t $(DESTDIR)$(PREFIX)/lib/$(PACKAGE) $(LIBRARY_FILES))
+	$(if $(DATA),install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/$(PACKAGE) $(DATA_FILES))
 
 $(BINARIES): $(OUTPUT)/%: $(OUTPUT)/%.o
 	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
+
+$(LIBRARY_FILES):
+	$(CC) $(LDFLAGS) -shared -o $@ $(filter %.o,$^)
+
+$(OUTPUT)/%.pic.o: %.c $(MAKEFILE_LIST)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
 
 $(OUTPUT)/%.o: %.c $(MAKEFILE_LIST)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -12,13 +12,16 @@ from .step import JOBS, Step
 PACKAGES = ["base-files", "bash", "bpftool", "coreutils", "dash", "diffutils", "findutils", "grep",
             "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk",
             "mount", "ncurses-base", "procps", "sed", "tar", "util-linux", "zlib1g-dev"]
+# With GPUs: addr2line, from which perf gets source lines, and the ROCm runtime
+EXTRA_PACKAGES = {"arm64": ["binutils", "libhsa-runtime64-1"]}
 TOOLS = TOP / "tools"
 SELFTESTS = "tools/testing/selftests"
 
 
 def root(machine: Machine) -> Path:
     """Return a product whose tree/ is a guest's root, and also our sysroot."""
-    packages = sources.packages(f"root-{machine.name}", PACKAGES, machine.debian_arch, True,
+    names = PACKAGES + EXTRA_PACKAGES.get(machine.name, [])
+    packages = sources.packages(f"root-{machine.name}", names, machine.debian_arch, True,
                                 machine.suite)
 
     def make(step: Step, out: Path) -> None:

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+# Of the guests, only arm64 has GPUs.
+ifeq ($(filter arm powerpc,$(ARCH)),)
+PROGRAMS := gpuload
+LIBRARIES := libhsa-runtime-gpuload.so
+DATA := algebra.cl algebra.hsaco image.cl image.hsaco
+endif
+PACKAGE := gpuload
+
+include ../programs.mk
+
+$(OUTPUT)/gpuload: $(OUTPUT)/shader.o $(OUTPUT)/shader_object.o $(OUTPUT)/switch.o
+$(OUTPUT)/gpuload: LDLIBS += -lelf -ldl -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/gpuload'
+$(OUTPUT)/libhsa-runtime-gpuload.so: $(OUTPUT)/runtime.pic.o
+
+$(OUTPUT)/%.gfx90a.o: %.cl $(MAKEFILE_LIST)
+	$(CLANG) -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -cl-std=CL2.0 -O2 -g \
+		-fdebug-compilation-dir=. -Wall -Werror -c -o $@ $<
+
+$(OUTPUT)/%.hsaco: $(OUTPUT)/%.gfx90a.o
+	$(LLD) -shared --build-id=sha1 -o $@ $<

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * gpuload shader: waves that are spread over the kernels of a code object by weight
+ */
+#include <dlfcn.h>
+#include <err.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+#include <linux/qemu_gpu_pc.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "gpuload.h"
+#include "runtime.h"
+#include "shader_object.h"
+
+#define MAX_SECONDS	1000000
+/* Far from where Linux puts a process's own code, and the same in every process */
+#define LOAD_ADDRESS	0x7e0000000000ULL
+
+static const char usage[] =
+	"usage: gpuload shader [options] FILE KERNEL=WEIGHT... [then FILE KERNEL=WEIGHT...]...\n"
+	"\n"
+	"  --seconds S      how long each code object stays loaded; may be a fraction (1)\n"
+	"  --offset N       the object is embedded in FILE, from byte N to the end (0)\n"
+	"  --in-memory      announce it as a buffer, as if it were compiled at run time\n"
+	"  --runtime FILE   the library that announces it (libhsa-runtime-gpuload.so)\n"
+	"  --gpu N          use /dev/qemu-gpu-pcN (0)\n"
+	"\n"
+	"FILE is an AMD GPU code object, such as /usr/local/share/gpuload/algebra.hsaco.\n"
+	"Its kernels share the waves by weight. Every object is loaded at the same address.\n";
+
+struct options {
+	struct timespec duration;
+	size_t offset;
+	bool in_memory;
+	const char *runtime;
+	unsigned int gpu;
+};
+
+/* A code object's time on the GPU */
+struct turn {
+	struct shader_object object;
+	struct qemu_gpu_pc_range ranges[QEMU_GPU_PC_MAX_RANGES];
+	unsigned int count;
+	struct turn *next;
+};
+
+static struct timespec parse_seconds(const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || !(seconds > 0 && seconds <= MAX_SECONDS))
+		errx(EXIT_USAGE, "--seconds takes a number above 0 and up to %d, not '%s'",
+		     MAX_SECONDS, text);
+	return (struct timespec){ seconds, (seconds - (time_t)seconds) * 1e9 };
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "seconds", required_argument, NULL, 's' },
+		{ "offset", required_argument, NULL, 'o' },
+		{ "in-memory", no_argument, NULL, 'm' },
+		{ "runtime", required_argument, NULL, 'r' },
+		{ "gpu", required_argument, NULL, 'g' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	struct options options = { .duration.tv_sec = 1, .runtime = "libhsa-runtime-gpuload.so" };
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
+		switch (option) {
+		case 's':
+			options.duration = parse_seconds(optarg);
+			break;
+		case 'o':
+			options.offset = parse_number("--offset", optarg, 0, SSIZE_MAX);
+			break;
+		case 'm':
+			options.in_memory = true;
+			break;
+		case 'r':
+			options.runtime = optarg;
+			break;
+		case 'g':
+			options.gpu = parse_number("--gpu", optarg, 0, 255);
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(0);
+		default:
+			fputs(usage, stderr);
+			exit(EXIT_USAGE);
+		}
+	}
+	return options;
+}
+
+static void add_kernel(struct turn *turn, const char *argument)
+{
+	const char *equals = strrchr(argument, '=');
+	struct qemu_gpu_pc_range *range;
+	GElf_Sym symbol;
+
+	if (!equals)
+		errx(EXIT_USAGE, "expected KERNEL=WEIGHT, not '%s'", argument);
+	if (turn->count == QEMU_GPU_PC_MAX_RANGES)
+		errx(EXIT_USAGE, "at most %d kernels can run at once", QEMU_GPU_PC_MAX_RANGES);
+
+	range = &turn->ranges[turn->count++];
+	range->weight = parse_number("a weight", equals + 1, 1, UINT32_MAX);
+	symbol = shader_object_kernel(&turn->object, strndupa(argument, equals - argument));
+	if (symbol.st_value > UINT32_MAX || symbol.st_size > UINT32_MAX)
+		errx(1, "%s: a kernel lies past 4 GiB", turn->object.path);
+	range->start = LOAD_ADDRESS + symbol.st_value;
+	range->size = symbol.st_size;
+}
+
+/* All are read before the first runs, so that a mistake in the last is reported at once. */
+static struct turn *parse_turns(char **words, size_t offset)
+{
+	struct turn *turn = calloc(1, sizeof(*turn));
+
+	if (!turn)
+		err(1, NULL);
+	if (!words[0] || !words[1] || !strcmp(words[1], "then"))
+		errx(EXIT_USAGE, "expected FILE KERNEL=WEIGHT...; see --help");
+
+	shader_object_read(&turn->object, *words++, offset);
+	for (; *words && strcmp(*words, "then"); words++)
+		add_kernel(turn, *words);
+	if (*words)
+		turn->next = parse_turns(words + 1, offset);
+	return turn;
+}
+
+static void *look_up(void *runtime, const char *name)
+{
+	void *function = runtime ? dlsym(runtime, name) : NULL;
+
+	if (!function)
+		errx(1, "%s", dlerror());
+	return function;
+}
+
+static void run_turn(const struct turn *turn, const struct options *options, void *runtime, int gpu)
+{
+	typeof(gpuload_announce) *announce = look_up(runtime, "gpuload_announce");
+	typeof(gpuload_withdraw) *withdraw = look_up(runtime, "gpuload_withdraw");
+	struct qemu_gpu_pc_work work = { .ranges = (uintptr_t)turn->ranges, .count = turn->count };
+	struct link_map entry = {
+		.l_addr = LOAD_ADDRESS,
+		.l_name = shader_object_uri(&turn->object, options->in_memory),
+	};
+
+	announce(&entry);
+	if (ioctl(gpu, QEMU_GPU_PC_RUN, &work))
+		err(1, "running %s", turn->object.path);
+	nanosleep(&options->duration, NULL);
+	if (ioctl(gpu, QEMU_GPU_PC_STOP))
+		err(1, "stopping %s", turn->object.path);
+	withdraw(&entry);
+
+	/* A profiler that reads the buffer too late must not get away with it. */
+	explicit_bzero(turn->object.bytes, turn->object.size);
+	free(entry.l_name);
+}
+
+int shader_main(int argc, char **argv)
+{
+	struct options options = parse_options(argc, argv);
+	struct turn *turn = parse_turns(argv + optind, options.offset);
+	void *runtime;
+	char path[32];
+	int gpu;
+
+	snprintf(path, sizeof(path), "/dev/qemu-gpu-pc%u", options.gpu);
+	gpu = open(path, O_RDWR);
+	if (gpu < 0)
+		err(1, "%s", path);
+
+	runtime = dlopen(options.runtime, RTLD_NOW);
+	for (; turn; turn = turn->next)
+		run_turn(turn, &options, runtime, gpu);
+
+	/* Perf forgets a process's name before the kernel closes its files. */
+	close(gpu);
+	return 0;
+}
