@@ -9,7 +9,8 @@
  *
  * Opening fails with ENOSPC if there are QEMU_GPU_PC_MAX_PROCESSES already.
  * Every call fails with ENODEV once the GPU is gone. A reset of the GPU ends
- * all waves, and QEMU_GPU_PC_RUN starts them again.
+ * all waves. Calls fail with EBUSY while it lasts, and after it
+ * QEMU_GPU_PC_RUN starts waves again.
  */
 #ifndef _UAPI_LINUX_QEMU_GPU_PC_H
 #define _UAPI_LINUX_QEMU_GPU_PC_H

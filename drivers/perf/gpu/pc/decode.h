@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What to make of the words that the GPU gives
+ */
+#ifndef GPU_PC_DECODE_H
+#define GPU_PC_DECODE_H
+
+#include <uapi/linux/perf_gpu_pc.h>
+
+#include "gfx9.h"
+
+/* What became of a probe. These are the numbers of the events too. */
+enum gpu_pc_outcome {
+	GPU_PC_SAMPLE,
+	GPU_PC_EMPTY,
+	GPU_PC_JUNK,
+	GPU_PC_TORN,
+	GPU_PC_OWNERLESS,
+	GPU_PC_LOST,
+	GPU_PC_OUTCOMES
+};
+
+/* The words that are read both before the low half of the PC and after it */
+struct gpu_pc_guard {
+	u32 status;
+	u32 hw_id;
+	u32 mapping;
+	u32 pc_hi;
+};
+
+struct gpu_pc_reading {
+	struct gpu_pc_guard before;
+	u32 pc_lo;
+	struct gpu_pc_guard after;
+};
+
+/* A sample on its way to perf. It holds a reference to @owner. */
+struct gpu_pc_hit {
+	u64 time;
+	u64 pc;
+	struct pid *owner;
+	struct gpu_pc_wave wave;
+};
+
+/* The GPU's clock, as seen from gpu_pmu_now() */
+struct gpu_pc_clock {
+	u32 tick_ns;
+	/* What to add to its nanoseconds, modulo 2^64 */
+	u64 offset;
+};
+
+/* Neither is a value that any register of ours can hold. */
+static inline bool gpu_pc_is_junk(u32 word)
+{
+	return word == GFX9_JUNK || word == GFX9_DEAD;
+}
+
+enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_reading *reading,
+					  struct gpu_pc_hit *hit);
+u16 gpu_pc_decode_pasid(u32 mapping, bool compute);
+u64 gpu_pc_location(const struct gpu_pc_wave *wave);
+
+void gpu_pc_clock_adjust(struct gpu_pc_clock *clock, u64 before, u64 gpu_ns, u64 after);
+enum gpu_pc_outcome gpu_pc_decode_entry(const struct gpu_pc_entry *entry,
+					const struct gpu_pc_clock *clock, u64 earliest, u64 latest,
+					struct gpu_pc_hit *hit);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files of gpu_pc_N: its events, its limits and its sessions
+ */
+#include <linux/device.h>
+#include <linux/sysfs.h>
+
+#include "pc.h"
+
+/* Perf would merge an alias's interval with the user's, bit by bit, so none has one. */
+static struct attribute *gpu_pc_events[] = {
+	GPU_PMU_TEXT("samples", "event=0,period=1"),
+	GPU_PMU_TEXT("empty", "event=1"),
+	GPU_PMU_TEXT("junk", "event=2"),
+	GPU_PMU_TEXT("torn", "event=3"),
+	GPU_PMU_TEXT("ownerless", "event=4"),
+	GPU_PMU_TEXT("lost", "event=5"),
+	NULL
+};
+
+static struct attribute *gpu_pc_formats[] = {
+	GPU_PMU_TEXT("event", "config:0-3"),
+	GPU_PMU_TEXT("method", "config:4-7"),
+	GPU_PMU_TEXT("pid", "config1:0-31"),
+	GPU_PMU_TEXT("interval", "config2:0-63"),
+	NULL
+};
+
+/* A file that shows a member of struct gpu_pc, which is an unsigned int or a u64 */
+struct gpu_pc_number {
+	struct device_attribute attr;
+	size_t offset;
+	size_t size;
+};
+
+static ssize_t gpu_pc_show_number(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct gpu_pc_number *number = container_of(attr, struct gpu_pc_number, attr);
+	struct gpu_pc *pc = to_gpu_pc(gpu_pmu_from_dev(dev));
+	void *member = (void *)pc + number->offset;
+
+	guard(mutex)(&pc->pmu.mutex);
+	if (number->size == sizeof(u64))
+		return sysfs_emit(page, "%llu\n", *(u64 *)member);
+	return sysfs_emit(page, "%u\n", READ_ONCE(*(unsigned int *)member));
+}
+
+#define GPU_PC_NUMBER(file, ...) (&(struct gpu_pc_number) {			\
+	.attr = __ATTR(file, 0444, gpu_pc_show_number, NULL),			\
+	.offset = offsetof(struct gpu_pc, __VA_ARGS__),				\
+	.size = sizeof_field(struct gpu_pc, __VA_ARGS__),			\
+}.attr.attr)
+
+static ssize_t methods_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct gpu_pc *pc = to_gpu_pc(gpu_pmu_from_dev(dev));
+
+	guard(mutex)(&pc->pmu.mutex);
+	return sysfs_emit(page, "wave_read%s\n",
+			  pc->samplers[GPU_PC_HOST_TRAP].method ? " host_trap" : "");
+}
+static DEVICE_ATTR_RO(methods);
+
+static ssize_t max_cpu_percent_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%d\n", 100 / GPU_PC_SHARE);
+}
+static DEVICE_ATTR_RO(max_cpu_percent);
+
+static struct attribute *gpu_pc_caps[] = {
+	&dev_attr_methods.attr,
+	&dev_attr_max_cpu_percent.attr,
+	GPU_PC_NUMBER(min_interval, intervals.least),
+	GPU_PC_NUMBER(default_interval, intervals.usual),
+	GPU_PC_NUMBER(max_interval, intervals.most),
+	GPU_PC_NUMBER(compute_units, cu_count),
+	GPU_PC_NUMBER(wave_slots, slots),
+	NULL
+};
+
+static struct attribute *gpu_pc_wave_read_sessions[] = {
+	GPU_PC_NUMBER(users, samplers[GPU_PC_WAVE_READ].sessions.users),
+	GPU_PC_NUMBER(active, samplers[GPU_PC_WAVE_READ].sessions.active),
+	GPU_PC_NUMBER(interval, samplers[GPU_PC_WAVE_READ].sessions.interval),
+	NULL
+};
+
+static struct attribute *gpu_pc_host_trap_sessions[] = {
+	GPU_PC_NUMBER(users, samplers[GPU_PC_HOST_TRAP].sessions.users),
+	GPU_PC_NUMBER(active, samplers[GPU_PC_HOST_TRAP].sessions.active),
+	GPU_PC_NUMBER(interval, samplers[GPU_PC_HOST_TRAP].sessions.interval),
+	NULL
+};
+
+const struct attribute_group *gpu_pc_groups[] = {
+	&(const struct attribute_group) { .name = "events", .attrs = gpu_pc_events },
+	&(const struct attribute_group) { .name = "format", .attrs = gpu_pc_formats },
+	&(const struct attribute_group) { .name = "caps", .attrs = gpu_pc_caps },
+	&(const struct attribute_group) { .name = "wave_read", .attrs = gpu_pc_wave_read_sessions },
+	&(const struct attribute_group) { .name = "host_trap", .attrs = gpu_pc_host_trap_sessions },
+	NULL
+};
