@@ -204,13 +204,10 @@ static inline struct gpu_pmu *gpu_pmu_from_dev(struct device *dev)
 }
 
 /* A member of an attribute array, for a file that always holds the same line */
-#define GPU_PMU_TEXT(file, text) (&(struct perf_pmu_events_attr) {		\
+#define GPU_PMU_TEXT(file, text) (&((struct perf_pmu_events_attr) {			\
 	.attr = { .attr = { .name = file, .mode = 0444 }, .show = gpu_pmu_show_text },	\
-	.event_str = text,							\
-}.attr.attr)
-
-#define GPU_PMU_FORMATS \
-	GPU_PMU_TEXT("event", "config:0-7"), GPU_PMU_TEXT("pid", "config1:0-31")
+	.event_str = text,								\
+}).attr.attr)
 
 ssize_t gpu_pmu_show_text(struct device *dev, struct device_attribute *attr, char *page);
 

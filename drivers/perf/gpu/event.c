@@ -252,6 +252,17 @@ static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	return 0;
 }
 
+/*
+ * The perf tool sets exclude_guest unasked. If that is refused, it gives up newer
+ * features one by one, such as counts of lost samples, before it tries without.
+ * A GPU that is lent to a guest has no PMU here, so there is nothing to exclude.
+ */
+static bool gpu_excludes_something(const struct perf_event_attr *attr)
+{
+	return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
+	       attr->exclude_idle || attr->exclude_host;
+}
+
 static int gpu_pmu_event_init(struct perf_event *perf)
 {
 	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
@@ -262,12 +273,14 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 		return -ENOENT;
 
 	/* Perf checks these too, but only after the hardware would have been started. */
-	if (perf->cpu < 0 || (perf->attach_state & PERF_ATTACH_TASK) ||
-	    event_has_any_exclude_flag(perf))
+	if (perf->cpu < 0 || (perf->attach_state & PERF_ATTACH_TASK))
 		return -EINVAL;
 	error = perf_allow_cpu();
 	if (error)
 		return error;
+
+	if (gpu_excludes_something(&perf->attr))
+		return -EINVAL;
 	if (has_branch_stack(perf) || perf->attr.precise_ip)
 		return -EOPNOTSUPP;
 
@@ -294,7 +307,7 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 
 const struct pmu gpu_pmu_template = {
 	.task_ctx_nr	= perf_invalid_context,
-	.capabilities	= PERF_PMU_CAP_NO_EXCLUDE,
+	.capabilities	= PERF_PMU_CAP_NO_NMI,
 	.event_init	= gpu_pmu_event_init,
 	.pmu_disable	= gpu_pmu_disable,
 	.pmu_enable	= gpu_pmu_enable,

@@ -33,8 +33,10 @@ static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
 /* As perf_event_output(), but the address is a process's, whichever mode the CPU is in. */
 void gpu_event_output(struct perf_event *perf, struct perf_sample_data *data, struct pt_regs *regs)
 {
+	typeof(data->tid_entry) owner = data->tid_entry;
 	struct perf_output_handle handle;
 	struct perf_event_header header;
+	u64 time = data->time;
 
 	guard(rcu)();
 	perf_prepare_sample(data, perf, regs);
@@ -43,6 +45,9 @@ void gpu_event_output(struct perf_event *perf, struct perf_sample_data *data, st
 
 	if (perf_output_begin(&handle, data, perf, header.size))
 		return;
+	/* If the ring was full, that has put the current task and time here for its report. */
+	data->tid_entry = owner;
+	data->time = time;
 	perf_output_sample(&handle, &header, data, perf);
 	perf_output_end(&handle);
 }
