@@ -66,7 +66,7 @@ class Machine:
     kernel_arguments: Callable[[Settings], list[str]]
     # The Debian release that the guest's programs come from
     suite: str = debian.SUITE
-    # Fragments for kernels that the guest's programs cannot run on, but that have to compile
+    # Fragments for kernels that no guest runs, but in which our code has to compile
     unbooted_variants: tuple[str, ...] = ()
 
     def key(self, name: str) -> Key:

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * gpu-ctxsw: the PCI device and its properties, all of which are live
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/units.h"
+#include "migration/vmstate.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "gpu-ctxsw.h"
+
+/* The timer only has to end waits, so it need not fire for every switch. */
+#define TIMER_GRAIN_NS (250 * SCALE_US)
+
+void ctxsw_enter(CtxswState *s)
+{
+    s->now = MAX(s->now, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL));
+    ctxsw_sched_play(s, s->now);
+    ctxsw_fecs_land(s, s->now);
+}
+
+void ctxsw_leave(CtxswState *s)
+{
+    int64_t next = MIN(ctxsw_sched_next_event(s), ctxsw_fecs_land(s, s->now));
+
+    pci_set_irq(&s->parent_obj, s->events && !s->vanish);
+    if (next != INT64_MAX) {
+        timer_mod_anticipate(s->timer, MAX(next, s->now + TIMER_GRAIN_NS));
+    }
+}
+
+static void ctxsw_tick(void *opaque)
+{
+    ctxsw_enter(opaque);
+    ctxsw_leave(opaque);
+}
+
+typedef struct CtxswProperty {
+    const char *name;
+    size_t offset;
+    enum { FLAG, CHOICE, NUMBER, COUNT } kind;
+    const char *choices[8];
+    uint64_t least;
+    uint64_t most;
+} CtxswProperty;
+
+#define AT(field) offsetof(CtxswState, field)
+
+static const CtxswProperty ctxsw_properties[] = {
+    { "enable-bit", AT(enable_bit), FLAG },
+    { "coherent", AT(coherent), FLAG },
+    { "autosleep", AT(autosleep), FLAG },
+    { "silent", AT(silent), FLAG },
+    { "vanish", AT(vanish), FLAG },
+    { "full", AT(full), CHOICE, { "drop", "overwrite" } },
+    { "bad-kind", AT(bad_kind), CHOICE,
+      { "magic", "missing", "future", "past", "order", "tag" } },
+    { "fault", AT(fault), CHOICE, { "none", "hang", "mailboxes" } },
+    { "records", AT(records), NUMBER, .least = 64, .most = 16384 },
+    { "bad-at", AT(bad_at), NUMBER, .most = UINT32_MAX },
+    { "late", AT(late_ns), NUMBER, .most = NANOSECONDS_PER_SECOND },
+    { "lose-writes", AT(lose_writes), NUMBER, .most = UINT32_MAX },
+    { "timer", AT(timer_hz), NUMBER, .least = 10000000, .most = 100000000 },
+    { "switches", AT(switches), COUNT },
+    { "dropped", AT(dropped), COUNT },
+    { "overflows", AT(overflows), COUNT },
+    { "accesses", AT(accesses), COUNT },
+    { "misuses", AT(misuses), COUNT },
+};
+
+static void ctxsw_get(Object *obj, Visitor *v, const char *name, void *opaque,
+                      Error **errp)
+{
+    const CtxswProperty *property = opaque;
+    void *field = (char *)obj + property->offset;
+
+    if (DEVICE(obj)->realized) {
+        ctxsw_tick(obj);
+    }
+    if (property->kind == FLAG) {
+        visit_type_bool(v, name, field, errp);
+    } else if (property->kind == CHOICE) {
+        char *text = (char *)property->choices[*(uint64_t *)field];
+
+        visit_type_str(v, name, &text, errp);
+    } else {
+        visit_type_uint64(v, name, field, errp);
+    }
+}
+
+static bool ctxsw_parse(const CtxswProperty *property, Visitor *v,
+                        uint64_t *value, Error **errp)
+{
+    g_autofree char *text = NULL;
+
+    if (property->kind == NUMBER) {
+        if (!visit_type_uint64(v, property->name, value, errp)) {
+            return false;
+        }
+        if (*value < property->least || *value > property->most) {
+            error_setg(errp, "%s must be from %" PRIu64 " to %" PRIu64,
+                       property->name, property->least, property->most);
+            return false;
+        }
+        return true;
+    }
+
+    if (!visit_type_str(v, property->name, &text, errp)) {
+        return false;
+    }
+    for (*value = 0; property->choices[*value]; ++*value) {
+        if (!strcmp(text, property->choices[*value])) {
+            return true;
+        }
+    }
+    error_setg(errp, "%s cannot be '%s'", property->name, text);
+    return false;
+}
+
+static void ctxsw_set(Object *obj, Visitor *v, const char *name, void *opaque,
+                      Error **errp)
+{
+    const CtxswProperty *property = opaque;
+    void *field = (char *)obj + property->offset;
+    bool running = DEVICE(obj)->realized;
+    CtxswState *s = GPU_CTXSW(obj);
+    uint64_t value;
+
+    if (running) {
+        ctxsw_enter(s);
+    }
+    if (property->kind == FLAG) {
+        visit_type_bool(v, name, field, errp);
+    } else if (ctxsw_parse(property, v, &value, errp)) {
+        *(uint64_t *)field = value;
+    }
+
+    if (running) {
+        if (s->fault == CTXSW_FAULT_HANG) {
+            ctxsw_sched_hang(s);
+        } else if (s->fault == CTXSW_FAULT_MAILBOXES) {
+            ctxsw_fecs_reset(s);
+        }
+        ctxsw_fecs_retune(s);
+        ctxsw_leave(s);
+    }
+    s->fault = CTXSW_FAULT_NONE;
+}
+
+static void ctxsw_reset(Object *obj, ResetType type)
+{
+    ctxsw_sched_reset(GPU_CTXSW(obj));
+}
+
+static void ctxsw_realize(PCIDevice *pci, Error **errp)
+{
+    CtxswState *s = GPU_CTXSW(pci);
+
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, ctxsw_tick, s);
+    memory_region_init_io(&s->fecs_bar, OBJECT(s), &ctxsw_fecs_ops, s,
+                          "gpu-ctxsw-fecs", 8 * MiB);
+    memory_region_init_io(&s->sched_bar, OBJECT(s), &ctxsw_sched_ops, s,
+                          "gpu-ctxsw-sched", 16 * KiB);
+    pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->fecs_bar);
+    pci_register_bar(pci, 2, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->sched_bar);
+    pci_config_set_interrupt_pin(pci->config, 1);
+}
+
+static void ctxsw_exit(PCIDevice *pci)
+{
+    CtxswState *s = GPU_CTXSW(pci);
+
+    ctxsw_sched_reset(s);
+    timer_free(s->timer);
+}
+
+static void ctxsw_init(Object *obj)
+{
+    CtxswState *s = GPU_CTXSW(obj);
+
+    s->loaded = CTXSW_NONE;
+    s->records = 8192;
+    s->coherent = true;
+    s->timer_hz = CTXSW_TIMER_HZ;
+}
+
+static const VMStateDescription ctxsw_vmstate = {
+    .name = TYPE_GPU_CTXSW,
+    .unmigratable = true,
+};
+
+static void ctxsw_class_init(ObjectClass *oc, void *data)
+{
+    static const char *const types[] = { "bool", "str", "uint64", "uint64" };
+    PCIDeviceClass *pc = PCI_DEVICE_CLASS(oc);
+    DeviceClass *dc = DEVICE_CLASS(oc);
+
+    pc->realize = ctxsw_realize;
+    pc->exit = ctxsw_exit;
+    /* From the range that is set aside for experiments */
+    pc->vendor_id = PCI_VENDOR_ID_REDHAT_QUMRANET;
+    pc->device_id = 0x10f0;
+    pc->class_id = PCI_CLASS_PROCESSOR_CO;
+    dc->desc = "A GPU that logs its context switches as NVIDIA's FECS does";
+    dc->vmsd = &ctxsw_vmstate;
+    set_bit(DEVICE_CATEGORY_MISC, dc->categories);
+    RESETTABLE_CLASS(oc)->phases.hold = ctxsw_reset;
+
+    for (int i = 0; i < ARRAY_SIZE(ctxsw_properties); i++) {
+        const CtxswProperty *property = &ctxsw_properties[i];
+
+        object_class_property_add(oc, property->name, types[property->kind],
+                                  ctxsw_get,
+                                  property->kind == COUNT ? NULL : ctxsw_set,
+                                  NULL, (void *)property);
+    }
+}
+
+static const TypeInfo ctxsw_types[] = {
+    {
+        .name = TYPE_GPU_CTXSW,
+        .parent = TYPE_PCI_DEVICE,
+        .instance_size = sizeof(CtxswState),
+        .instance_init = ctxsw_init,
+        .class_init = ctxsw_class_init,
+        .interfaces = (InterfaceInfo[]) {
+            { INTERFACE_CONVENTIONAL_PCI_DEVICE },
+            { },
+        },
+    },
+};
+
+DEFINE_TYPES(ctxsw_types)
