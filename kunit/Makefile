@@ -5,5 +5,7 @@ obj-$(CONFIG_ARM_V7_CORTEX_PMU_KUNIT_TEST) += armv7_cores_test.o armv7_increment
 obj-$(CONFIG_HV_GPCI_PMU_KUNIT_TEST) += hv_gpci_reply_test.o
 
 ifdef CONFIG_GPU_PMU_KUNIT_TEST
-obj-$(CONFIG_GPU_PC_PMU) += gpu_pc/
+obj-y += gpu_pace_test.o
+obj-$(CONFIG_GPU_CTXSW_PMU) += fecs_record_test.o fecs_time_test.o
+obj-$(CONFIG_GPU_PC_PMU) += gpu_pc_decode_test.o gpu_pc_session_test.o
 endif

@@ -46,6 +46,7 @@ struct qemu_gpu_ctxsw_context {
  * @resident_ns: for how long it has been loaded and not asked to leave
  * @first_start_ns: when it first ran, by the emulator's clock
  * @last_start_ns: when it last began to run
+ * @now_ns: the time on that clock now
  *
  * These come from the emulator and not from the trace, which they can check.
  */
@@ -54,6 +55,7 @@ struct qemu_gpu_ctxsw_result {
 	__u64 resident_ns;
 	__u64 first_start_ns;
 	__u64 last_start_ns;
+	__u64 now_ns;
 };
 
 /* Make the file's context, for the calling process. It does not run yet. */

@@ -20,7 +20,7 @@
 
 #define QEMU_GPU_PC_MAX_PROCESSES	32
 #define QEMU_GPU_PC_MAX_RANGES		256
-#define QEMU_GPU_PC_ADDRESS_LIMIT	(1ULL << 48)
+#define QEMU_GPU_PC_ADDRESS_LIMIT	0x1000000000000ULL
 
 /**
  * struct qemu_gpu_pc_range - some code, such as one GPU kernel

@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
+obj-y += account.o clock.o debugfs.o host.o pmu.o poll.o record.o ring.o

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From batches of records to counts, samples and tracepoints
+ *
+ * Time is charged to a context only while the trace is known to be whole. At
+ * a gap, its slice ends where it was last seen, and none begins until a record
+ * or the engine's register says which context is loaded.
+ */
+#include "fecs.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/gpu_ctxsw.h>
+
+/* The longest from the engine's naming a new context to the record of that switch */
+#define SILENT_NS	(10 * NSEC_PER_MSEC)
+/* How far the times of two batches may disagree */
+#define JITTER_NS	(20 * NSEC_PER_USEC)
+
+static struct pid *pid_of(const struct fecs_owner *owner)
+{
+	return owner ? owner->pid : NULL;
+}
+
+static u64 age_of(u64 time)
+{
+	u64 now = gpu_pmu_now();
+
+	return now - min(now, time);
+}
+
+/* Return how much of the loaded context's slice, up to @end, is an event's to count. */
+static u64 fecs_slice(const struct fecs_loaded *loaded, const struct gpu_event *event, u64 end)
+{
+	u64 from = max(loaded->since, event->since), to = min(end, event->until);
+
+	return from < to && gpu_event_follows(event, pid_of(loaded->owner)) ? to - from : 0;
+}
+
+/*
+ * A switch that was under way makes the present slice look a little too long.
+ * A count cannot go back, so it then waits for the truth to catch up.
+ */
+static void fecs_show_residency(struct gpu_fecs *fecs)
+{
+	struct gpu_event *base;
+
+	list_for_each_entry(base, &fecs->pmu.events, node) {
+		struct fecs_event *event = to_fecs_event(base);
+		u64 total;
+
+		if (base->id != FECS_RESIDENCY)
+			continue;
+		total = event->ended + fecs_slice(&fecs->loaded, base, fecs->loaded.seen);
+		if (total > event->shown) {
+			gpu_event_add(base, total - event->shown);
+			event->shown = total;
+		}
+	}
+}
+
+/* Charge the loaded context for as long as it was seen, and for no more. */
+static void fecs_end_slice(struct gpu_fecs *fecs)
+{
+	struct gpu_event *event;
+
+	list_for_each_entry(event, &fecs->pmu.events, node) {
+		if (event->id == FECS_RESIDENCY)
+			to_fecs_event(event)->ended += fecs_slice(&fecs->loaded, event,
+								  fecs->loaded.seen);
+	}
+	fecs->loaded.since = U64_MAX;
+	fecs->loaded.owner = NULL;
+}
+
+static void fecs_gap(struct gpu_fecs *fecs, enum fecs_gap reason)
+{
+	trace_gpu_ctxsw_gap(fecs->pmu.number, reason, age_of(fecs->loaded.seen));
+	fecs_end_slice(fecs);
+	fecs->loaded.source = FECS_UNKNOWN;
+	fecs->loaded.doubted = 0;
+}
+
+static void fecs_lose(struct gpu_fecs *fecs, enum fecs_gap reason)
+{
+	fecs_gap(fecs, reason);
+	fecs->stats.lost++;
+	gpu_pmu_tally(&fecs->pmu, FECS_LOST, 1);
+}
+
+static void fecs_load(struct gpu_fecs *fecs, u32 context, const struct fecs_owner *owner, u64 time)
+{
+	struct fecs_loaded *loaded = &fecs->loaded;
+
+	loaded->source = FECS_BY_RECORD;
+	loaded->context = context;
+	loaded->owner = owner;
+	loaded->since = context ? time : U64_MAX;
+	loaded->seen = time;
+	loaded->doubted = 0;
+	loaded->silent = false;
+}
+
+static void fecs_count_switch(struct fecs_event *event, const struct fecs_switch *s,
+			      struct pid *prev, struct pid *next)
+{
+	struct gpu_sample sample = { .time = s->last, .owner = next, .addr = s->next };
+
+	if (event->tag) {
+		sample.time = s->at[event->step];
+		if (event->step < FECS_RESTORE_START) {
+			sample.owner = prev;
+			sample.addr = s->prev;
+		}
+	}
+	if (sample.addr && gpu_event_wants(&event->base, sample.time, sample.owner))
+		gpu_event_sample(&event->base, &sample);
+}
+
+static void fecs_count_span(struct gpu_event *event, const struct fecs_switch *s,
+			    enum fecs_step from, struct pid *owner)
+{
+	u64 span = fecs_span(s, from, from + 1);
+
+	if (span && gpu_event_wants(event, s->at[from], owner))
+		gpu_event_add(event, span);
+}
+
+static void fecs_count(struct gpu_fecs *fecs, const struct fecs_switch *s, struct pid *prev,
+		       struct pid *next)
+{
+	struct gpu_event *base;
+
+	list_for_each_entry(base, &fecs->pmu.events, node) {
+		struct fecs_event *event = to_fecs_event(base);
+
+		if (event->tag && (event->step < 0 || !fecs_has_tag(s, event->tag, event->step)))
+			continue;
+
+		switch (base->id) {
+		case FECS_SWITCHES:
+			fecs_count_switch(event, s, prev, next);
+			break;
+		case FECS_RESIDENCY:
+			event->ended += fecs_slice(&fecs->loaded, base, s->first);
+			break;
+		case FECS_PREEMPT_TIME:
+			fecs_count_span(base, s, FECS_REQUEST, prev);
+			break;
+		case FECS_SAVE_TIME:
+			fecs_count_span(base, s, FECS_ACK, prev);
+			break;
+		case FECS_RESTORE_TIME:
+			fecs_count_span(base, s, FECS_RESTORE_START, next);
+			break;
+		}
+	}
+}
+
+static struct gpu_ctxsw_side fecs_side(u32 context, const struct fecs_owner *owner)
+{
+	if (!owner)
+		return (struct gpu_ctxsw_side){ "", -1, context };
+	return (struct gpu_ctxsw_side){ owner->comm, pid_nr(owner->pid), context };
+}
+
+static noinline void fecs_trace(struct gpu_fecs *fecs, const struct fecs_switch *s,
+				const struct fecs_owner *prev, const struct fecs_owner *next)
+{
+	struct gpu_ctxsw_side from = fecs_side(s->prev, prev), to = fecs_side(s->next, next);
+	struct gpu_ctxsw_times times = {
+		.age = age_of(s->last),
+		.preempt = fecs_span(s, FECS_REQUEST, FECS_ACK),
+		.save = fecs_span(s, FECS_ACK, FECS_SAVE_END),
+		.restore = fecs_span(s, FECS_RESTORE_START, FECS_CONTEXT_START),
+		.whole = s->last - s->first,
+	};
+
+	if (fecs->loaded.source == FECS_BY_RECORD && fecs->loaded.since < s->first)
+		times.residency = s->first - fecs->loaded.since;
+	trace_gpu_ctxsw_switch(fecs->pmu.number, &from, &to, s->ack, &times);
+}
+
+static void fecs_account_switch(struct gpu_fecs *fecs, const struct fecs_switch *s)
+{
+	const struct fecs_owner *prev, *next = fecs_owner(fecs, s->next);
+	struct fecs_loaded *loaded = &fecs->loaded;
+
+	if (loaded->source != FECS_UNKNOWN && loaded->context == s->prev) {
+		/* Not the table's owner: that address may have changed hands since. */
+		prev = loaded->owner;
+	} else {
+		/* The register can be one switch ahead. Two records that do not join cannot. */
+		if (loaded->source == FECS_BY_RECORD)
+			fecs_lose(fecs, FECS_GAP_OVERFLOW);
+		loaded->since = U64_MAX;
+		prev = fecs_owner(fecs, s->prev);
+	}
+
+	fecs->stats.ownerless += s->next && !next;
+	fecs->stats.unknown_tags += s->strange;
+	fecs_count(fecs, s, pid_of(prev), pid_of(next));
+	if (trace_gpu_ctxsw_switch_enabled())
+		fecs_trace(fecs, s, prev, next);
+	fecs_load(fecs, s->next, next, s->last);
+}
+
+static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record *record)
+{
+	struct fecs_switch *s = &fecs->batch.decoded;
+
+	if (fecs_decode(record, &fecs->clock, s)) {
+		bool follows = s->last + JITTER_NS >= fecs->latest;
+
+		/* Even if not, so that a wrong time costs one record and not all before it. */
+		fecs->latest = s->last;
+		if (follows) {
+			fecs_account_switch(fecs, s);
+			return;
+		}
+	}
+
+	fecs_gap(fecs, FECS_GAP_INVALID);
+	fecs->loaded.silent = false;
+	fecs->stats.invalid++;
+	gpu_pmu_tally(&fecs->pmu, FECS_INVALID, 1);
+}
+
+/* No record has come. The engine's own register tells whether one should have. */
+static void fecs_account_lull(struct gpu_fecs *fecs, u32 context, u64 time)
+{
+	struct fecs_loaded *loaded = &fecs->loaded;
+
+	if (loaded->silent)
+		return;
+
+	if (loaded->source == FECS_UNKNOWN) {
+		fecs_load(fecs, context, fecs_owner(fecs, context), time);
+		loaded->source = FECS_BY_REGISTER;
+	} else if (!loaded->doubted && context == loaded->context) {
+		loaded->seen = time;
+	} else if (!loaded->doubted) {
+		loaded->doubted = time;
+	} else if (time - loaded->doubted >= SILENT_NS) {
+		fecs_lose(fecs, FECS_GAP_SILENT);
+		loaded->silent = true;
+	}
+}
+
+void fecs_account_batch(struct gpu_fecs *fecs)
+{
+	const struct fecs_batch *batch = &fecs->batch;
+
+	if (batch->gap != FECS_GAP_NONE)
+		fecs_lose(fecs, batch->gap);
+
+	for (unsigned int i = 0; i < batch->count; i++)
+		fecs_account_record(fecs, &batch->records[i]);
+	fecs->stats.records += batch->count;
+
+	if (batch->complete && batch->count)
+		fecs->loaded.seen = max(fecs->loaded.seen, batch->time);
+	else if (batch->complete)
+		fecs_account_lull(fecs, batch->loaded, batch->time);
+	fecs_show_residency(fecs);
+}
+
+void fecs_account_start(struct gpu_fecs *fecs)
+{
+	fecs->loaded = (struct fecs_loaded){ .since = U64_MAX, .seen = gpu_pmu_now() };
+	fecs->latest = 0;
+}
+
+static void fecs_count_reset(struct gpu_fecs *fecs)
+{
+	struct gpu_sample sample = {
+		.time = gpu_pmu_now(),
+		.owner = pid_of(fecs->loaded.owner),
+		.addr = fecs->loaded.owner ? fecs->loaded.context : 0,
+	};
+	struct gpu_event *event;
+
+	fecs->stats.resets++;
+	list_for_each_entry(event, &fecs->pmu.events, node) {
+		if (to_fecs_event(event)->tag == FECS_TAG_ENGINE_RESET &&
+		    gpu_event_wants(event, sample.time, sample.owner))
+			gpu_event_sample(event, &sample);
+	}
+}
+
+/* The ring will not be read for a while. With FECS_GAP_NONE, nobody is left to care. */
+void fecs_account_end(struct gpu_fecs *fecs, enum fecs_gap reason)
+{
+	if (reason == FECS_GAP_RESET)
+		fecs_count_reset(fecs);
+	if (reason != FECS_GAP_NONE)
+		fecs_gap(fecs, reason);
+	fecs_account_start(fecs);
+}
+
+/* A context can stay loaded after it is destroyed. That time is nobody's. */
+void fecs_account_forget(struct gpu_fecs *fecs, const struct fecs_owner *owner)
+{
+	if (fecs->loaded.owner == owner)
+		fecs_end_slice(fecs);
+}
