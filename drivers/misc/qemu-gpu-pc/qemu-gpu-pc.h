@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The driver of QEMU's gpu-pc, which Documentation/pmukit/gpu-pc-model.rst specifies
+ * The driver of QEMU's gpu-pc, which Documentation/pmukit/gpu-models.rst specifies
  */
 #ifndef QEMU_GPU_PC_H
 #define QEMU_GPU_PC_H

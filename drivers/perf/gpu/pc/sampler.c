@@ -193,6 +193,8 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 		gpu_pc_session_destroy(sessions);
 		return PTR_ERR(thread);
 	}
+	/* A busy CPU would otherwise keep it from its rounds. It bounds its own share. */
+	sched_set_fifo_low(thread);
 	sampler->thread = thread;
 	return 0;
 }

@@ -45,11 +45,11 @@ static ssize_t gpu_pc_show_number(struct device *dev, struct device_attribute *a
 	return sysfs_emit(page, "%u\n", READ_ONCE(*(unsigned int *)member));
 }
 
-#define GPU_PC_NUMBER(file, ...) (&(struct gpu_pc_number) {			\
+#define GPU_PC_NUMBER(file, ...) (&((struct gpu_pc_number) {			\
 	.attr = __ATTR(file, 0444, gpu_pc_show_number, NULL),			\
 	.offset = offsetof(struct gpu_pc, __VA_ARGS__),				\
 	.size = sizeof_field(struct gpu_pc, __VA_ARGS__),			\
-}.attr.attr)
+}).attr.attr)
 
 static ssize_t methods_show(struct device *dev, struct device_attribute *attr, char *page)
 {

@@ -3,7 +3,7 @@
  * gpu-pc: a PCI device with the wave registers of an AMD gfx9 GPU
  *
  * This file has the registers and the properties. The device is specified in
- * Documentation/pmukit/gpu-pc-model.rst.
+ * Documentation/pmukit/gpu-models.rst.
  */
 
 #include "qemu/osdep.h"

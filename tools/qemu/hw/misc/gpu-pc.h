@@ -2,7 +2,7 @@
 /*
  * The wave registers of an AMD gfx9 GPU: what the model's files share
  *
- * Documentation/pmukit/gpu-pc-model.rst specifies the device.
+ * Documentation/pmukit/gpu-models.rst specifies the device.
  */
 #ifndef HW_MISC_GPU_PC_H
 #define HW_MISC_GPU_PC_H
