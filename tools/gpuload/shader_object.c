@@ -43,9 +43,10 @@ void shader_object_read(struct shader_object *object, const char *path, size_t o
 /* Find the kernel of a name; without a name, list them all in @list. */
 static bool find_kernel(Elf *elf, const char *wanted, GElf_Sym *symbol, FILE *list)
 {
+	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+	while ((section = elf_nextscn(elf, section))) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
 			continue;
 		for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, symbol); i++) {

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+# Of the guests, only arm64 has GPUs.
+ifeq ($(filter arm powerpc,$(ARCH)),)
+PROGRAMS := gpuperf
+endif
+LDLIBS += -lbpf -lelf
+
+include ../programs.mk
+
+COMMON := perfdata util
+RECORD := child family objects perfdata_write process record runtime store tasks uri watch
+TIMELINE := timeline timeline_draw trace tracepoint
+
+$(OUTPUT)/gpuperf: $(patsubst %,$(OUTPUT)/%.o,$(COMMON) $(RECORD) $(TIMELINE))
+$(OUTPUT)/watch.o: $(OUTPUT)/hook.skel.h

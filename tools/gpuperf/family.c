@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who descends from whom. Descent is by fork, so it outlasts the parent's exit,
+ * and is kept with its time, because pids are reused.
+ */
+#include "family.h"
+#include "gpuperf.h"
+
+/* Parents that were read from /proc at different moments could form a circle. */
+#define MAX_GENERATIONS 65536
+
+struct birth {
+	pid_t parent;
+	uint64_t time;
+	/* That of the process that had the pid before */
+	struct birth *earlier;
+};
+
+static void *births_by_pid;
+static pid_t head;
+static uint64_t head_known_at;
+
+static struct birth **birth_before(pid_t pid, uint64_t time)
+{
+	struct birth **birth = (struct birth **)slot_for(&births_by_pid, (uint32_t)pid);
+
+	while (*birth && (*birth)->time > time)
+		birth = &(*birth)->earlier;
+	return birth;
+}
+
+void family_set_head(pid_t pid)
+{
+	head = pid;
+	head_known_at = now();
+}
+
+void family_add_birth(pid_t pid, pid_t parent, uint64_t time)
+{
+	struct birth **place = birth_before(pid, time), *birth = allocate(sizeof(*birth));
+
+	*birth = (struct birth){ parent, time, *place };
+	*place = birth;
+}
+
+bool family_has(pid_t pid, uint64_t time)
+{
+	for (int i = 0; head && i < MAX_GENERATIONS; i++) {
+		const struct birth *birth = *birth_before(pid, time);
+
+		if (pid == head && birth == *birth_before(head, head_known_at))
+			return true;
+		if (!birth)
+			return false;
+		pid = birth->parent;
+		time = birth->time;
+	}
+	return !head;
+}
+
+uint64_t family_birth(pid_t pid)
+{
+	const struct birth *birth = *birth_before(pid, UINT64_MAX);
+
+	return birth ? birth->time : 0;
+}

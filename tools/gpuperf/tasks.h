@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * News from the kernel of every process that forks or maps code
+ */
+#ifndef GPUPERF_TASKS_H
+#define GPUPERF_TASKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A process has mapped part of a file as code. */
+struct mapped_file {
+	pid_t pid;
+	uint64_t time;
+	uint64_t inode;
+	char *path;
+};
+
+/* Start to listen, or exit. @epoll becomes readable when there is news. */
+void tasks_open(int epoll);
+/* Tell family.h of the births so far, and queue the mapped files. */
+void tasks_read(void);
+/* Take one from the queue. Its path is to be freed. */
+bool tasks_next_file(struct mapped_file *file);
+/* List the processes that there are now, in an array that ends with 0 and is to be freed. */
+pid_t *tasks_list(void);
+
+#endif

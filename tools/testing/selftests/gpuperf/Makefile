@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ifeq ($(ARCH),arm64)
+PROGRAMS := announce
+SCRIPTS := gpuperf_record.sh
+LIBRARIES := liblate.so liblate-stripped.so
+endif
+PACKAGE := gpuperf-tests
+
+include ../../../programs.mk
+
+$(LIBRARY_FILES): $(OUTPUT)/late_runtime.pic.o
+$(OUTPUT)/liblate-stripped.so: override LDFLAGS += -s
