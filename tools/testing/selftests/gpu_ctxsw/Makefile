@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ifeq ($(ARCH),arm64)
+PROGRAMS := ctxsw_abi ctxsw_bench ctxsw_count ctxsw_faults ctxsw_life ctxsw_sample
+SCRIPTS := ctxsw_tools.sh
+endif
+
+include ../lib/selftests.mk
+
+$(BINARIES): $(OUTPUT)/common.o $(OUTPUT)/gpu.o

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What tracing costs, under --icount. One line each: name, tab, value.
+ */
+#include "common.h"
+
+#define SPINS 300000000
+
+/* Return how long a fixed amount of work takes while the GPU switches, and how often it did. */
+static long long spin(long long slice_ns, long long *switches)
+{
+	int fd = context_new(slice_ns, 1000000000, QEMU_GPU_CTXSW_WFI);
+	long long time;
+
+	contexts_run();
+	sleep_ns(20 * MS);
+	*switches = -context_result(fd).loads;
+	time = time_to_spin(SPINS);
+	*switches += context_result(fd).loads;
+	close(fd);
+	return time;
+}
+
+static void cost(const char *name, struct event *events, int number, long long idle)
+{
+	long long switches, time = spin(10 * US, &switches);
+
+	printf("%s: instructions per record\t%lld\n", name, (time - idle) / switches);
+	while (number--)
+		event_close(&events[number]);
+}
+
+static bool holds(long long slice_ns)
+{
+	struct event switches = count(SWITCHES), lost = count(LOST);
+	bool held;
+
+	make_switches(200000, slice_ns);
+	held = event_count(&switches) == 200000 && !event_count(&lost);
+	event_close(&switches);
+	event_close(&lost);
+	return held;
+}
+
+int main(void)
+{
+	static const __u64 all[] = { SWITCHES, RESIDENCY, PREEMPT_TIME, SAVE_TIME, RESTORE_TIME,
+				     LOST, INVALID };
+	long long idle, switches, accesses, too_fast = 100, slow_enough = 2000;
+	struct event events[7];
+
+	/* The peer has nothing to compare. */
+	if (access(PMU, F_OK))
+		return 0;
+	system_prepare();
+
+	accesses = hwctl_number("ctxsw.accesses");
+	idle = spin(10 * US, &switches);
+	printf("No event open: register accesses\t%lld\n",
+	       hwctl_number("ctxsw.accesses") - accesses);
+
+	events[0] = count(SWITCHES);
+	accesses = hwctl_number("ctxsw.accesses");
+	switches = hwctl_number("ctxsw.switches");
+	cost("Counting switches", events, 1, idle);
+	printf("The same: register accesses per 100 records\t%lld\n",
+	       100 * (hwctl_number("ctxsw.accesses") - accesses) /
+	       (hwctl_number("ctxsw.switches") - switches));
+
+	for (int i = 0; i < 7; i++)
+		events[i] = count(all[i]);
+	cost("Counting all seven events", events, 7, idle);
+
+	events[0] = open_on_gpu(sampling(SWITCHES));
+	overwrite_ring(&events[0]);
+	cost("Sampling", events, 1, idle);
+
+	while (slow_enough - too_fast > 5) {
+		long long slice_ns = (slow_enough + too_fast) / 2;
+
+		*(holds(slice_ns) ? &slow_enough : &too_fast) = slice_ns;
+	}
+	printf("Highest rate counted without loss, 1,000/s\t%lld\n", MS / slow_enough);
+	return 0;
+}

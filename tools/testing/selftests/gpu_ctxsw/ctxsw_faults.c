@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Firmware and hardware that misbehave
+ */
+#include "common.h"
+#include "kselftest_harness.h"
+
+#define SLICE_NS (100 * US)
+
+struct counts {
+	struct event switches, residency, lost, invalid;
+};
+
+static struct counts count_all(void)
+{
+	return (struct counts){ count(SWITCHES), count(RESIDENCY), count(LOST), count(INVALID) };
+}
+
+FIXTURE(fault) { long long misuses; };
+FIXTURE_SETUP(fault) { self->misuses = misuse_count(); }
+
+FIXTURE_TEARDOWN(fault)
+{
+	restore_gpu();
+	EXPECT_EQ(misuse_count(), self->misuses);
+}
+
+FIXTURE(bad) {};
+FIXTURE_VARIANT(bad) { const char *kind; int cost; };
+FIXTURE_VARIANT_ADD(bad, magic) { "magic", 1 };
+FIXTURE_VARIANT_ADD(bad, missing) { "missing", 1 };
+FIXTURE_VARIANT_ADD(bad, future) { "future", 1 };
+FIXTURE_VARIANT_ADD(bad, past) { "past", 1 };
+FIXTURE_VARIANT_ADD(bad, order) { "order", 1 };
+FIXTURE_VARIANT_ADD(bad, tag) { "tag", 0 };
+FIXTURE_SETUP(bad) { set_key("bad-kind", "%s", variant->kind); }
+FIXTURE_TEARDOWN(bad) { restore_gpu(); }
+
+GPU_TEST(bad, record_costs_only_itself)
+{
+	struct counts counts = count_all();
+
+	set_key("bad-at", "500");
+	make_switches(1000, SLICE_NS);
+	EXPECT_EQ(settled(&counts.switches), 1000 - variant->cost);
+	EXPECT_EQ(settled(&counts.invalid), variant->cost);
+	EXPECT_EQ(settled(&counts.lost), 0);
+	EXPECT_EQ(statistic("unknown_tags"), !variant->cost);
+}
+
+GPU_TEST(fault, last_record_that_never_lands_is_given_up)
+{
+	struct counts counts = count_all();
+
+	set_key("bad-kind", "missing");
+	set_key("bad-at", "10");
+	make_switches(10, SLICE_NS);
+	EXPECT_EQ(event_count(&counts.switches), 9);
+	EXPECT_EQ(event_count(&counts.invalid), 1);
+}
+
+GPU_TEST(fault, late_records_are_waited_for)
+{
+	struct counts counts = count_all();
+	struct client *client = client_new(SLICE_NS, 1000, QEMU_GPU_CTXSW_WFI);
+	struct event owned = count_for(SWITCHES, client->pid);
+
+	set_key("late", "%lld", 1500 * US);
+	contexts_run();
+	clients_wait();
+	EXPECT_EQ(event_count(&owned), 1000);
+	EXPECT_EQ(event_count(&counts.invalid), 0);
+	EXPECT_EQ(event_count(&counts.lost), 0);
+}
+
+FIXTURE(full) {};
+FIXTURE_VARIANT(full) { const char *policy; };
+FIXTURE_VARIANT_ADD(full, drop) { "drop" };
+FIXTURE_VARIANT_ADD(full, overwrite) { "overwrite" };
+
+FIXTURE_SETUP(full)
+{
+	set_key("full", "%s", variant->policy);
+	set_key("records", "1000");
+	rebind();
+}
+
+FIXTURE_TEARDOWN(full) { restore_gpu(); }
+
+/* The poller cannot run while a real-time task does. */
+static void hog(long long ns)
+{
+	long long end = now_ns() + ns;
+
+	keep_the_cpu();
+	while (now_ns() < end)
+		;
+}
+
+GPU_TEST(full, burst_is_one_episode_and_its_time_is_nobodys)
+{
+	long long dropped = -hwctl_number("ctxsw.dropped"), seen, each;
+	bool lapped = !strcmp(variant->policy, "overwrite");
+	long long overflows = -hwctl_number("ctxsw.overflows");
+	struct counts counts = count_all();
+	/* Alone, its records join up even across the hole, so that cannot give the hole away. */
+	int fd = context_new(FAST_NS, 5000, QEMU_GPU_CTXSW_WFI);
+
+	contexts_run();
+	sleep_ns(500 * FAST_NS);
+	hog(2500 * FAST_NS);
+	context_wait(fd);
+	close(fd);
+
+	dropped += hwctl_number("ctxsw.dropped");
+	ASSERT_GT(dropped, 1400);
+	ASSERT_EQ(overflows + hwctl_number("ctxsw.overflows"), 1);
+	EXPECT_EQ(settled(&counts.lost), 1);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+
+	/* When lapped, the driver gives up an eighth of the ring too. */
+	seen = settled(&counts.switches);
+	EXPECT_NEAR(seen, 5000 - dropped - lapped * 1000 / 8, lapped * 10);
+	each = FAST_NS - PREEMPT_NS(0) - SAVE_NS - BETWEEN_NS - RESTORE_NS;
+	EXPECT_NEAR(settled(&counts.residency), seen * each, 100 * FAST_NS);
+}
+
+GPU_TEST(full, burst_that_ends_unseen_is_an_episode)
+{
+	struct counts counts = count_all();
+
+	/* Two laps to the record, which leave the indices equal if the firmware overwrites */
+	context_new(FAST_NS, lags() ? 2001 : 2000, QEMU_GPU_CTXSW_WFI);
+	keep_the_cpu();
+	contexts_run();
+	hog(2100 * FAST_NS);
+	sleep_ns(20 * MS);
+	EXPECT_EQ(settled(&counts.lost), 1);
+	EXPECT_NEAR(settled(&counts.switches), 930, 70);
+}
+
+GPU_TEST(full, ring_that_filled_before_the_event_is_no_loss)
+{
+	struct counts counts;
+
+	make_switches(2500, FAST_NS);
+	counts = count_all();
+	make_switches(2500, FAST_NS);
+	EXPECT_EQ(settled(&counts.switches), 2500);
+	EXPECT_EQ(settled(&counts.lost), 0);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, lost_writes_are_made_again)
+{
+	struct counts counts;
+
+	set_key("enable-bit", "on");
+	set_key("records", "1000");
+	rebind();
+	set_key("lose-writes", "2");
+	counts = count_all();
+	/* More than one poll tries, and then the slots of a ring that goes round three times */
+	set_key("lose-writes", "11");
+	make_switches(3000, SLICE_NS);
+
+	EXPECT_EQ(statistic("lost_writes"), 13);
+	EXPECT_EQ(settled(&counts.switches), 3000);
+	EXPECT_EQ(settled(&counts.lost), 0);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, silent_firmware_is_not_an_idle_gpu)
+{
+	struct counts counts = count_all();
+
+	set_key("silent", "on");
+	sleep_ns(100 * MS);
+	EXPECT_STREQ(first_line(PMU "state"), "tracing");
+	EXPECT_EQ(settled(&counts.lost), 0);
+
+	make_switches(100, MS);
+	EXPECT_STREQ(first_line(PMU "state"), "silent");
+	EXPECT_EQ(settled(&counts.lost), 1);
+	EXPECT_EQ(settled(&counts.switches), 0);
+	EXPECT_EQ(settled(&counts.residency), 0);
+
+	set_key("silent", "off");
+	make_switches(100, MS);
+	EXPECT_STREQ(first_line(PMU "state"), "tracing");
+	EXPECT_EQ(settled(&counts.switches), 100);
+	EXPECT_EQ(settled(&counts.lost), 1);
+}
+
+GPU_TEST(fault, records_that_do_not_join_are_an_episode)
+{
+	struct counts counts = count_all();
+
+	for (int i = 0; i < 7; i++)
+		client_new(SLICE_NS, 1000, QEMU_GPU_CTXSW_WFI);
+	contexts_run();
+	set_key_later(100 * MS, 3 * SLICE_NS, "ctxsw.silent=on");
+	clients_wait();
+	EXPECT_EQ(settled(&counts.switches), 7000 - 3);
+	EXPECT_EQ(settled(&counts.lost), 1);
+}
+
+GPU_TEST(fault, reset_is_put_down_to_the_loaded_context)
+{
+	struct event resets = open_on_gpu(sampling(RESETS));
+	int fd = context_new(10000 * MS, 1, QEMU_GPU_CTXSW_WFI);
+	struct counts counts = count_all();
+	const struct sample *sample;
+	long long truth;
+
+	client_new(SLICE_NS, 1000, QEMU_GPU_CTXSW_WFI);
+	contexts_run();
+	set_key_later(50 * MS, 0, "ctxsw.fault=hang");
+	EXPECT_EQ(ioctl(fd, QEMU_GPU_CTXSW_WAIT) ? errno : 0, EIO);
+	truth = context_result(fd).resident_ns;
+	clients_wait();
+
+	sample = next_sample(&resets, NULL);
+	ASSERT_NE(sample, NULL);
+	EXPECT_EQ(sample->pid, getpid());
+	EXPECT_EQ(settled(&resets), 1);
+	/* This GPU goes on at once, so a switch or two may precede the new start of the trace. */
+	EXPECT_NEAR(settled(&counts.switches), 1000, 1 + slowdown() * 2);
+	EXPECT_NEAR(settled(&counts.residency), truth + 1000 * (SLICE_NS - 4416), 2 * MS);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+	EXPECT_EQ(settled(&counts.lost), 0);
+}
+
+GPU_TEST(fault, reset_that_nobody_reports_is_an_episode)
+{
+	struct counts counts;
+
+	set_key("enable-bit", "on");
+	rebind();
+	counts = count_all();
+	client_new(SLICE_NS, 2000, QEMU_GPU_CTXSW_WFI);
+	contexts_run();
+	set_key_later(50 * MS, 0, "ctxsw.fault=mailboxes");
+	clients_wait();
+	EXPECT_EQ(settled(&counts.lost), 1);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+	EXPECT_NEAR(settled(&counts.switches), 2000 - 25, 25);
+}
+
+GPU_TEST(fault, gpu_that_reads_as_ones_charges_nothing)
+{
+	int fd = context_new(MS, 1, QEMU_GPU_CTXSW_WFI);
+	struct counts counts = count_all();
+	long long frozen;
+
+	contexts_run();
+	context_wait(fd);
+	EXPECT_EQ(settled(&counts.switches), 1);
+	set_key("vanish", "on");
+	sleep_ns(10 * MS);
+	frozen = event_count(&counts.residency);
+	sleep_ns(50 * MS);
+	EXPECT_EQ(event_count(&counts.residency), frozen);
+	EXPECT_STREQ(first_line(PMU "state"), "broken");
+	EXPECT_EQ(settled(&counts.lost), 1);
+
+	set_key("vanish", "off");
+	sleep_ns(10 * MS);
+	make_switches(100, SLICE_NS);
+	EXPECT_EQ(settled(&counts.switches), 101);
+	EXPECT_EQ(settled(&counts.lost), 1);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, sleeping_gpu_is_left_alone)
+{
+	struct event samples;
+	struct counts counts;
+	long long accesses;
+
+	set_key("autosleep", "on");
+	rebind();
+	counts = count_all();
+	samples = open_on_gpu(sampling(SWITCHES));
+
+	for (int round = 1; round <= 2; round++) {
+		struct client *client;
+		char byte;
+
+		accesses = hwctl_number("ctxsw.accesses");
+		sleep_ns(50 * MS);
+		EXPECT_STREQ(first_line(PMU "state"), "asleep");
+		EXPECT_EQ(settled(&counts.switches), round - 1);
+		EXPECT_EQ(fread(&byte, 1, 1, fopen(DEBUGFS "ctxsw_trace_ring", "r")) ? 0 : errno,
+			  EAGAIN);
+		EXPECT_EQ(hwctl_number("ctxsw.accesses"), accesses);
+
+		/* PTIMER is somewhere else after each wake-up. */
+		client = client_new(MS, 1, QEMU_GPU_CTXSW_WFI);
+		contexts_run();
+		clients_wait();
+		EXPECT_NEAR(next_sample(&samples, NULL)->time,
+			    client->result.first_start_ns + client->offset, 10 * US);
+	}
+	EXPECT_EQ(settled(&counts.lost), 0);
+}
+
+int main(int argc, char **argv)
+{
+	system_prepare();
+	return test_harness_run(argc, argv);
+}

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ifeq ($(ARCH),arm64)
+PROGRAMS := pc_abi pc_bench pc_life pc_sample pc_trap
+endif
+
+include ../lib/selftests.mk
+
+$(BINARIES): $(OUTPUT)/common.o $(OUTPUT)/gpu.o

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What can be opened, by whom, and how sessions share a GPU
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "common.h"
+#include "kselftest_harness.h"
+
+FIXTURE(abi) {};
+FIXTURE_SETUP(abi) { sleep_ns(SETTLE_NS); }
+FIXTURE_TEARDOWN(abi) { restore_gpu(); }
+
+GPU_TEST(abi, caps_describe_the_gpu)
+{
+	long cus = hwctl_number("pc.cus") - !strcmp(hwctl("pc.harvest"), "on\n");
+	bool traps = !strcmp(hwctl("pc.trap-handler"), "on\n");
+
+	EXPECT_EQ(cu_count(), hwctl_number("pc.engines") * hwctl_number("pc.arrays") * cus);
+	EXPECT_EQ(read_number(PMU "caps/wave_slots"), hwctl_number("pc.slots"));
+	EXPECT_STREQ(first_line(PMU "caps/methods"), traps ? "wave_read host_trap" : "wave_read");
+	EXPECT_EQ(refusal(counting(HOST_TRAP)), traps ? 0 : EOPNOTSUPP);
+	EXPECT_EQ(refusal(counting(WAVE_READ)), 0);
+}
+
+GPU_TEST(abi, bad_encodings_are_refused)
+{
+	static const __u64 bad[] = { OUTCOMES, 15, METHOD(2), METHOD(15), 1 << 8, 1ULL << 63 };
+	struct perf_event_attr attr = counting(SAMPLES);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_EQ(refusal(counting(bad[i])), EINVAL)
+			TH_LOG("config %#llx", bad[i]);
+	}
+	EXPECT_EQ(event_errno(attr, 0, -1), EINVAL);
+	attr.config1 = 1ULL << 32;
+	EXPECT_EQ(refusal(attr), EINVAL);
+	attr.config1 = 30000;
+	EXPECT_EQ(refusal(attr), ESRCH);
+
+	/* A probe that came to nothing has no process and no PC. */
+	attr = counting(EMPTY);
+	attr.config1 = getpid();
+	EXPECT_EQ(refusal(attr), EINVAL);
+	attr = sampling(WAVE_READ, 0);
+	attr.config = JUNK;
+	EXPECT_EQ(refusal(attr), EINVAL);
+}
+
+GPU_TEST(abi, an_ordinary_user_is_refused)
+{
+	EXPECT_EQ(refusal_to_nobody(sampling(WAVE_READ, 0), "1"), EACCES);
+	EXPECT_EQ(refusal_to_nobody(sampling(WAVE_READ, 0), "0"), 0);
+}
+
+GPU_TEST(abi, the_methods_are_configured_apart)
+{
+	open_on_gpu(every(WAVE_READ, 5000));
+	open_on_gpu(every(HOST_TRAP, 7000));
+	EXPECT_EQ(session_number(WAVE_READ, "interval"), 5000);
+	EXPECT_EQ(session_number(HOST_TRAP, "interval"), 7000);
+	EXPECT_EQ(session_number(HOST_TRAP, "users"), 1);
+}
+
+GPU_TEST(abi, bad_work_is_refused_and_changes_nothing)
+{
+	static const struct qemu_gpu_pc_range bad[] = {
+		{ 2, 4, 1 }, { 0, 0, 1 }, { 0, 6, 1 }, { 0, 4, 0 }, { (1ULL << 48) - 4, 8, 1 },
+		{ -4ULL, 8, 1 },
+	};
+	int fd = waves_at(CODE);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		struct qemu_gpu_pc_work work = { (unsigned long)&bad[i], 1 };
+
+		EXPECT_EQ(ioctl(fd, QEMU_GPU_PC_RUN, &work) ? errno : 0, EINVAL);
+	}
+	EXPECT_GT(watch(WAVE_READ, BRISK_US, 2).of[SAMPLES], 0);
+}
+
+FIXTURE(session) {};
+FIXTURE_VARIANT(session) { __u64 method; };
+FIXTURE_VARIANT_ADD(session, wave_read) { WAVE_READ };
+FIXTURE_VARIANT_ADD(session, host_trap) { HOST_TRAP };
+FIXTURE_SETUP(session) { sleep_ns(SETTLE_NS); }
+FIXTURE_TEARDOWN(session) { restore_gpu(); }
+
+GPU_TEST(session, interval_0_is_the_default)
+{
+	long usual = read_number(PMU "caps/default_interval");
+	long long commands = hwctl_number("pc.commands"), reads = hwctl_number("pc.reads");
+	struct event event = open_on_gpu(every(variant->method, 0));
+
+	EXPECT_EQ(session_number(variant->method, "interval"), usual);
+	sleep_ns(usual * US * 201 / 2);
+	event_close(&event);
+
+	/* An idle GPU takes one read of each compute unit in a round, or one command. */
+	if (variant->method == WAVE_READ)
+		EXPECT_EQ(hwctl_number("pc.reads") - reads, 100 * cu_count());
+	EXPECT_EQ(hwctl_number("pc.commands") - commands, variant->method == HOST_TRAP ? 100 : 0);
+}
+
+GPU_TEST(session, interval_is_honoured_or_refused)
+{
+	__u64 least = read_number(PMU "caps/min_interval");
+	__u64 most = read_number(PMU "caps/max_interval");
+	const __u64 bad[] = { 1, least - 1, most + 1, (1ULL << 63) + least, -1ULL };
+	const __u64 vast[] = { 1ULL << 32, (1ULL << 32) + least, most };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		EXPECT_EQ(refusal(every(variant->method, bad[i])), EINVAL);
+	EXPECT_EQ(refusal(every(variant->method, least)), 0);
+	EXPECT_EQ(session_number(variant->method, "users"), 0);
+
+	waves_at(CODE);
+	for (size_t i = 0; i < ARRAY_SIZE(vast); i++) {
+		long long accesses = hwctl_number("pc.accesses");
+		struct event event = open_on_gpu(every(variant->method, vast[i]));
+
+		EXPECT_EQ(session_number(variant->method, "interval"), vast[i]);
+		sleep_ns(100 * MS);
+		EXPECT_EQ(event_count(&event), 0);
+		EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
+		event_close(&event);
+	}
+}
+
+GPU_TEST(session, the_first_fixes_the_interval)
+{
+	struct event first = open_on_gpu(every(variant->method, 5000)), second;
+
+	EXPECT_EQ(refusal(every(variant->method, 5001)), EBUSY);
+	EXPECT_EQ(refusal(every(variant->method, (1ULL << 32) + 5000)), EBUSY);
+	EXPECT_EQ(refusal(every(variant->method | JUNK, 5000)), 0);
+	EXPECT_EQ(session_number(variant->method, "users"), 1);
+
+	second = count(variant->method);
+	event_close(&first);
+	EXPECT_EQ(session_number(variant->method, "interval"), 5000);
+	event_close(&second);
+	EXPECT_EQ(session_number(variant->method, "interval"), 0);
+	EXPECT_EQ(refusal(every(variant->method, 5001)), 0);
+}
+
+GPU_TEST(session, users_and_active_are_counted)
+{
+	struct perf_event_attr attr = counting(variant->method);
+	long long accesses = hwctl_number("pc.accesses");
+	struct event events[2];
+
+	attr.disabled = 1;
+	for (int i = 0; i < 2; i++)
+		events[i] = open_on_gpu(attr);
+	sleep_ns(50 * MS);
+	EXPECT_EQ(session_number(variant->method, "users"), 2);
+	EXPECT_EQ(session_number(variant->method, "active"), 0);
+	EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
+
+	/* A second start or stop changes nothing. */
+	for (int i = 0; i < 4; i++) {
+		event_ioctl(&events[i / 2], PERF_EVENT_IOC_ENABLE, 0);
+		EXPECT_EQ(session_number(variant->method, "active"), i / 2 + 1);
+	}
+	for (int i = 0; i < 2; i++) {
+		event_ioctl(&events[0], PERF_EVENT_IOC_DISABLE, 0);
+		EXPECT_EQ(session_number(variant->method, "active"), 1);
+	}
+	event_close(&events[1]);
+	EXPECT_EQ(session_number(variant->method, "users"), 1);
+	EXPECT_EQ(session_number(variant->method, "active"), 0);
+}
+
+GPU_TEST(session, a_killed_user_leaves_nothing)
+{
+	long long accesses;
+
+	waves_at(CODE);
+	if (!fork()) {
+		open_on_gpu(sampling(variant->method, BRISK_US));
+		sleep_ns(10 * BRISK_NS);
+		raise(SIGKILL);
+	}
+	wait(NULL);
+
+	accesses = hwctl_number("pc.accesses");
+	sleep_ns(50 * MS);
+	EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
+	EXPECT_EQ(hwctl_number("pc.flagged"), 0);
+	EXPECT_EQ(session_number(variant->method, "users"), 0);
+	EXPECT_EQ(session_number(variant->method, "active"), 0);
+}
+
+int main(int argc, char **argv)
+{
+	system_prepare();
+	return test_harness_run(argc, argv);
+}
