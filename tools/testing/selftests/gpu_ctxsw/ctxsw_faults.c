@@ -226,7 +226,9 @@ GPU_TEST(fault, reset_is_put_down_to_the_loaded_context)
 	EXPECT_EQ(settled(&resets), 1);
 	/* This GPU goes on at once, so a switch or two may precede the new start of the trace. */
 	EXPECT_NEAR(settled(&counts.switches), 1000, 1 + slowdown() * 2);
-	EXPECT_NEAR(settled(&counts.residency), truth + 1000 * (SLICE_NS - 4416), 2 * MS);
+	/* The client stays loaded while it exits. */
+	EXPECT_NEAR(settled(&counts.residency), truth + 1000 * (SLICE_NS - 4416),
+		    (1 + slowdown()) * MS);
 	EXPECT_EQ(settled(&counts.invalid), 0);
 	EXPECT_EQ(settled(&counts.lost), 0);
 }
@@ -244,7 +246,9 @@ GPU_TEST(fault, reset_that_nobody_reports_is_an_episode)
 	clients_wait();
 	EXPECT_EQ(settled(&counts.lost), 1);
 	EXPECT_EQ(settled(&counts.invalid), 0);
-	EXPECT_NEAR(settled(&counts.switches), 2000 - 25, 25);
+	/* Those since the last poll are gone, and those until the trace has been restarted. */
+	EXPECT_GE(settled(&counts.switches), 2000 - LAG_NS / SLICE_NS - 10 * slowdown());
+	EXPECT_LT(settled(&counts.switches), 2000);
 }
 
 GPU_TEST(fault, gpu_that_reads_as_ones_charges_nothing)

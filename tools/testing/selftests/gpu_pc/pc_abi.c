@@ -91,11 +91,15 @@ GPU_TEST(session, interval_0_is_the_default)
 {
 	long usual = read_number(PMU "caps/default_interval");
 	long long commands = hwctl_number("pc.commands"), reads = hwctl_number("pc.reads");
-	struct event event = open_on_gpu(every(variant->method, 0));
+	struct perf_event_attr attr = every(variant->method, 0);
+	struct event event;
 
+	attr.disabled = 1;
+	event = open_on_gpu(attr);
 	EXPECT_EQ(session_number(variant->method, "interval"), usual);
+	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
 	sleep_ns(usual * US * 201 / 2);
-	event_close(&event);
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 	/* An idle GPU takes one read of each compute unit in a round, or one command. */
 	if (variant->method == WAVE_READ)
