@@ -11,18 +11,6 @@
 
 #define OTHER_PMU	"/sys/bus/event_source/devices/gpu_ctxsw_1/"
 
-static void fall_off(void)
-{
-	hwctl("ctxsw.vanish=on");
-	unplug();
-}
-
-static void reappear(void)
-{
-	hwctl("ctxsw.vanish=off");
-	plug();
-}
-
 FIXTURE(going) {};
 FIXTURE_VARIANT(going) { void (*go)(void); void (*come)(void); bool with_context; };
 FIXTURE_VARIANT_ADD(going, unbind) { unbind, bind_again, true };

@@ -108,18 +108,6 @@ GPU_TEST(life, events_follow_to_another_cpu)
 	EXPECT_EQ(session_number(variant->method, "active"), 1);
 }
 
-static void fall_off(void)
-{
-	hwctl("pc.vanished=on");
-	unplug();
-}
-
-static void reappear(void)
-{
-	hwctl("pc.vanished=off");
-	plug();
-}
-
 FIXTURE(going) {};
 FIXTURE_VARIANT(going) { void (*go)(void); void (*come)(void); bool with_waves; };
 FIXTURE_VARIANT_ADD(going, unbind) { unbind, bind_again, true };

@@ -216,6 +216,18 @@ void plug(void)
 	write_text("/sys/bus/pci/rescan", "1");
 }
 
+void fall_off(void)
+{
+	hwctl(path("%s.%s=on", gpu.keys, gpu.gone));
+	unplug();
+}
+
+void reappear(void)
+{
+	hwctl(path("%s.%s=off", gpu.keys, gpu.gone));
+	plug();
+}
+
 void unload(void)
 {
 	char name[64], *dash;

@@ -24,6 +24,8 @@ extern const struct gpu {
 	const char *pmu;
 	const char *driver;
 	const char *keys;
+	/* The key that takes it off the bus */
+	const char *gone;
 } gpu;
 
 struct perf_event_attr counting(__u64 config);
@@ -52,6 +54,8 @@ void bind_again(void);
 void rebind(void);
 void unplug(void);
 void plug(void);
+void fall_off(void);
+void reappear(void);
 void unload(void);
 void load(void);
 
