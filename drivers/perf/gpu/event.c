@@ -272,8 +272,13 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 	if (perf->attr.type != perf->pmu->type)
 		return -ENOENT;
 
-	/* Perf checks these too, but only after the hardware would have been started. */
-	if (perf->cpu < 0 || (perf->attach_state & PERF_ATTACH_TASK))
+	/*
+	 * Perf checks these too, but only after the hardware would have been started.
+	 * And it holds the lock of the leader's task, which starting or stopping a
+	 * thread under our mutex may need.
+	 */
+	if (perf->cpu < 0 ||
+	    (perf->attach_state | perf->group_leader->attach_state) & PERF_ATTACH_TASK)
 		return -EINVAL;
 	error = perf_allow_cpu();
 	if (error)

@@ -49,6 +49,18 @@ GPU_TEST(abi, bad_encodings_are_refused)
 	EXPECT_EQ(refusal(attr), EINVAL);
 }
 
+/* Perf locks the leader's context, which kthreadd needs to start the sampler's thread. */
+GPU_TEST(abi, a_group_on_kthreadd_is_refused_without_a_deadlock)
+{
+	struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+	};
+	struct event leader = event_open_in(dummy, 2, 0, -1);
+
+	EXPECT_EQ(event_errno_in(counting(SAMPLES), -1, 0, leader.fd), EINVAL);
+}
+
 GPU_TEST(abi, an_ordinary_user_is_refused)
 {
 	EXPECT_EQ(refusal_to_nobody(sampling(WAVE_READ, 0), "1"), EACCES);
