@@ -183,10 +183,13 @@ int gf100_gr_trace_chan_ctor(struct gf100_gr_chan *chan, struct nvkm_gpuobj *ins
 			return ret;
 	}
 
+	/*
+	 * A group's context can outlive the channel that made it, whose address
+	 * may then come up again. A missing owner is no reason to refuse a channel.
+	 */
 	chan->trace.instance = instance->addr;
-	ret = gpu_fecs_add_context(gr->trace.fecs, chan->trace.instance);
-	chan->trace.added = !ret;
-	return ret;
+	chan->trace.added = !gpu_fecs_add_context(gr->trace.fecs, chan->trace.instance);
+	return 0;
 }
 
 /* The caller has the image mapped. */
