@@ -3,7 +3,7 @@
 
 import importlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +45,32 @@ class Key:
             return
         valid = self.help if self.pattern else self.choices().replace("|", ", ")
         raise Error(f"{self.name} cannot be '{value}'; valid values: {valid}")
+
+
+@dataclass(frozen=True)
+class Device:
+    """Makes the keys of a QEMU device. Each is a prefix, a dot and the name of a property."""
+
+    prefix: str
+    id: str
+
+    def choice(self, name: str, text: str, *values: str) -> Key:
+        """Make a key that takes one of some words."""
+        return Key(f"{self.prefix}.{name}", text, values, name, self.id)
+
+    def count(self, name: str, text: str) -> Key:
+        """Make a key that can only be read."""
+        return self.choice(name, text)
+
+    def number(self, name: str, text: str, default: int, least: int, most: int) -> Key:
+        """Make a key that takes a number."""
+        return Key(f"{self.prefix}.{name}", text, (str(default),), name, self.id,
+                   range(least, most + 1))
+
+    def options(self, keys: Iterable[Key], settings: Settings) -> str:
+        """Return the options for -device that set some keys."""
+        return ",".join(f"{key.name.removeprefix(self.prefix + '.')}={settings[key.name]}"
+                        for key in keys if key.values)
 
 
 @dataclass(frozen=True)

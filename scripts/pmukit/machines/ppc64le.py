@@ -2,48 +2,43 @@
 """QEMU's pseries machine with POWER10 CPUs, under a hypervisor that has counters."""
 
 from .. import sources
-from ..machine import Key, Machine, Settings
+from ..machine import Device, Key, Machine, Settings
 
-DEVICE = "gpci"
+GPCI = Device("gpci", "gpci")
 NUMBER = "(0x[0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,18})"
 
-
-def _choice(name: str, text: str, *values: str) -> Key:
-    return Key(f"gpci.{name}", text, values, name, DEVICE)
-
-
-def _number(name: str, text: str, default: int, least: int, most: int) -> Key:
-    return Key(f"gpci.{name}", text, (str(default),), name, DEVICE, range(least, most + 1))
-
-
-KEYS = (
-    Key("cpu", "the cores; the topology files need POWER10", ("power10", "power9")),
-    _choice("fail", "how the hypercall fails; with authority, request 0x40 still works",
-            "none", "authority", "hardware", "function", "unavailable", "privilege", "parameter"),
-    _choice("reply", "how replies other than 0x40's are malformed",
-            "good", "empty", "stuck", "single", "overcount", "sizeless", "random"),
-    _choice("version", "the firmware's counter_info_version", "8", "6"),
-    _choice("ga", "requests 0x10 to 0x60 are available", "on", "off"),
-    _choice("expanded", "requests 0x70 to 0x100 are available", "on", "off"),
-    _choice("lab", "the laboratory requests are available, up to version 6", "off", "on"),
-    _choice("privileged", "units other than the caller's own may be read", "on", "off"),
-    _number("processors", "physical processors, from 0", 16, 1, 4096),
-    _number("chips", "chips, from 0", 16, 1, 4096),
-    _number("domains", "affinity domains, from 0", 4, 1, 4096),
-    _number("partitions", "partitions, from 1", 4, 1, 4096),
-    _number("vcpus", "virtual processors of each partition, from 0", 2, 1, 4096),
-    _number("spread", "affinity domains of each partition", 2, 0, 144),
-    _number("absent", "a number that no processor, chip, domain or partition has", 65535, 0, 65535),
-    _number("processor", "the physical processor that the caller is on", 0, 0, 4095),
-    _number("uptime", "seconds for which the machine had counted when the guest started",
-            1000000, 0, 10 ** 9),
-    _number("next-uptime", "the uptime of the machine that a migration goes to", 5000, 0, 10 ** 9),
-    _choice("next-version", "the version of that machine", "8", "6"),
+PROPERTIES = (
+    GPCI.choice("fail", "how the hypercall fails; with authority, request 0x40 still works",
+                "none", "authority", "hardware", "function", "unavailable", "privilege",
+                "parameter"),
+    GPCI.choice("reply", "how replies other than 0x40's are malformed",
+                "good", "empty", "stuck", "single", "overcount", "sizeless", "random"),
+    GPCI.choice("version", "the firmware's counter_info_version", "8", "6"),
+    GPCI.choice("ga", "requests 0x10 to 0x60 are available", "on", "off"),
+    GPCI.choice("expanded", "requests 0x70 to 0x100 are available", "on", "off"),
+    GPCI.choice("lab", "the laboratory requests are available, up to version 6", "off", "on"),
+    GPCI.choice("privileged", "units other than the caller's own may be read", "on", "off"),
+    GPCI.number("processors", "physical processors, from 0", 16, 1, 4096),
+    GPCI.number("chips", "chips, from 0", 16, 1, 4096),
+    GPCI.number("domains", "affinity domains, from 0", 4, 1, 4096),
+    GPCI.number("partitions", "partitions, from 1", 4, 1, 4096),
+    GPCI.number("vcpus", "virtual processors of each partition, from 0", 2, 1, 4096),
+    GPCI.number("spread", "affinity domains of each partition", 2, 0, 144),
+    GPCI.number("absent", "a number that no processor, chip, domain or partition has",
+                65535, 0, 65535),
+    GPCI.number("processor", "the physical processor that the caller is on", 0, 0, 4095),
+    GPCI.number("uptime", "seconds for which the machine had counted when the guest started",
+                1000000, 0, 10 ** 9),
+    GPCI.number("next-uptime", "the uptime of the machine that a migration goes to",
+                5000, 0, 10 ** 9),
+    GPCI.choice("next-version", "the version of that machine", "8", "6"),
     Key("gpci.value", "REQUEST:UNIT:OFFSET:VALUE sets a field, and none undoes all that",
-        ("none",), "value", DEVICE, pattern=":".join([NUMBER] * 4)),
-    Key("gpci.calls", "hypercalls so far", property="calls", device=DEVICE),
-    Key("gpci.writes", "requests so far to write MMCRH", property="writes", device=DEVICE),
+        ("none",), "value", GPCI.id, pattern=":".join([NUMBER] * 4)),
+    GPCI.count("calls", "hypercalls so far"),
+    GPCI.count("writes", "requests so far to write MMCRH"),
 )
+KEYS = (Key("cpu", "the cores; the topology files need POWER10", ("power10", "power9")),
+        *PROPERTIES)
 
 
 def _qemu_arguments(settings: Settings) -> list[str]:
@@ -51,11 +46,10 @@ def _qemu_arguments(settings: Settings) -> list[str]:
     firmware = sources.packages("qemu-data", ["qemu-system-data"]) / "tree/usr/share/qemu"
     # The emulator has none of these mitigations, and would say so at every start.
     board = "pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off"
-    options = [f"{key.property}={settings[key.name]}" for key in KEYS if key.device and key.values]
     return ["-machine", board, "-cpu", settings["cpu"], "-L", str(firmware),
             # Any variable makes QEMU format the NVRAM, which Linux would find corrupt.
             "-prom-env", "auto-boot?=true",
-            "-device", ",".join([f"spapr-gpci,id={DEVICE}", *options])]
+            "-device", f"spapr-gpci,id={GPCI.id},{GPCI.options(PROPERTIES, settings)}"]
 
 
 MACHINE = Machine(name="ppc64le", debian_arch="ppc64el", triplet="powerpc64le-linux-gnu",

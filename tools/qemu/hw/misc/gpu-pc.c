@@ -409,7 +409,7 @@ static const LiveProperty live_properties[] = {
     LIVE("handler-ns", handler_ns, 2000, 0, NANOSECONDS_PER_SECOND),
     LIVE("graphics", graphics, .changed = vmids_changed),
     LIVE("reset", in_reset, .changed = reset_changed),
-    LIVE("vanished", vanished, .changed = vanished_changed),
+    LIVE("vanish", vanished, .changed = vanished_changed),
 };
 
 static void get_live(Object *obj, Visitor *v, const char *name, void *opaque,

@@ -10,7 +10,7 @@
 
 #define DEVICE "/dev/qemu-gpu-pc0"
 
-const struct gpu gpu = { PMU, "qemu-gpu-pc", "pc", "vanished" };
+const struct gpu gpu = { PMU, "qemu-gpu-pc", "pc" };
 
 struct perf_event_attr every(__u64 config, __u64 interval)
 {

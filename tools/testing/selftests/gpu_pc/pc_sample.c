@@ -232,9 +232,9 @@ GPU_TEST(probes, idle_is_told_from_broken)
 	set_key("reset", "on");
 	expect_only(_metadata, variant->method, LOST);
 	set_key("reset", "off");
-	set_key("vanished", "on");
+	set_key("vanish", "on");
 	expect_only(_metadata, variant->method, JUNK);
-	set_key("vanished", "off");
+	set_key("vanish", "off");
 	set_key("junk", "100");
 	expect_only(_metadata, variant->method, JUNK);
 }

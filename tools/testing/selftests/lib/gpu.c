@@ -218,13 +218,13 @@ void plug(void)
 
 void fall_off(void)
 {
-	hwctl(path("%s.%s=on", gpu.keys, gpu.gone));
+	hwctl(path("%s.vanish=on", gpu.keys));
 	unplug();
 }
 
 void reappear(void)
 {
-	hwctl(path("%s.%s=off", gpu.keys, gpu.gone));
+	hwctl(path("%s.vanish=off", gpu.keys));
 	plug();
 }
 

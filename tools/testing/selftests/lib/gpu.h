@@ -24,8 +24,6 @@ extern const struct gpu {
 	const char *pmu;
 	const char *driver;
 	const char *keys;
-	/* The key that takes it off the bus */
-	const char *gone;
 } gpu;
 
 struct perf_event_attr counting(__u64 config);
