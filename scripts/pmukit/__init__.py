@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import NoReturn
 
 TOP = Path(__file__).resolve().parents[2]
+# All that the project consists of
+PARTS = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Makefile", "README.md",
+         "drivers", "include", "kunit", "scripts", "tools")
 
 
 class Error(Exception):

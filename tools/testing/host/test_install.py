@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """scripts/install, on the part of a Linux tree that it touches."""
 
+import json
+import os
 import re
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -10,51 +13,169 @@ from pathlib import Path
 
 from pmukit import TOP, cache, sources
 
+HOOKED = "drivers/perf/arm_pmuv3.c"
+OURS = "drivers/perf/brbe/pmu.c"
+
 
 class Install(unittest.TestCase):
     def setUp(self):
-        self.tree = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="a $tree; ")))
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.tree = self.scratch / "a $tree; "
         patches = "".join(path.read_text() for path in TOP.glob("scripts/patches/6.12/*"))
         pristine = sources.linux() / "tree"
         for name in "Makefile", "kernel/events/core.c", *re.findall(r"\n--- a/(\S+)", patches):
             (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(pristine / name, self.tree / name)
+        (self.tree / HOOKED).chmod(0o600)
+        self.pristine = self.state()
 
     def state(self):
-        return {path: path.read_bytes() for path in cache.files(self.tree)}
+        return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes())
+                for path in self.tree.rglob("*")}
 
-    def install(self):
-        return subprocess.run([TOP / "scripts/install", self.tree], capture_output=True, text=True)
+    def run_script(self, *options, checkout=TOP, **more):
+        return subprocess.run([checkout / "scripts/install", *options, self.tree],
+                              capture_output=True, text=True, **more)
 
-    def assert_refused(self, reason):
+    def install(self, *options, **more):
+        result = self.run_script(*options, **more)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        return result.stdout
+
+    def assert_refused(self, reason, *options, **more):
         before = self.state()
-        result = self.install()
+        result = self.run_script(*options, **more)
         self.assertEqual(result.returncode, 1)
-        self.assertRegex(result.stderr, reason)
+        self.assertRegex(result.stderr, f"^install: .*{reason}")
         self.assertEqual(self.state(), before)
 
+    def append(self, path, text):
+        path.write_text(path.read_text() + text)
+
+    def set_version(self, major, minor, stable):
+        (self.tree / "Makefile").write_text(
+            f"VERSION = {major}\nPATCHLEVEL = {minor}\nSUBLEVEL = {stable}\n")
+
+    def other_pmukit(self):
+        """Return a checkout with one hook and one file fewer, one file more, and one changed."""
+        other = self.scratch / "other"
+        for part in "Documentation", "drivers", "include", "kunit", "scripts":
+            shutil.copytree(TOP / part, other / part)
+        shutil.copy(TOP / "Kconfig", other)
+        next(other.glob("scripts/patches/6.12/0007*")).unlink()
+        hook = next(other.glob("scripts/patches/6.12/0005*"))
+        hook.write_text(hook.read_text().replace("arm_brbe_capture", "arm_brbe_older"))
+        (other / "drivers/perf/brbe/hw.h").unlink()
+        (cache.fresh(other / "drivers/perf/retired") / "old.c").write_text("old\n")
+        self.append(other / OURS, "/* older */\n")
+        return other
+
     def test_installs_once(self):
-        self.assertEqual(self.install().returncode, 0)
-        self.assertIn("Kconfig.pmukit", (self.tree / "drivers/perf/Kconfig").read_text())
-        self.assertTrue((self.tree / "drivers/perf/brbe/pmu.c").exists())
+        self.install()
+        self.assertIn("Kconfig_pmukit", (self.tree / "drivers/perf/Kconfig").read_text())
+        self.assertEqual((self.tree / OURS).read_bytes(), (TOP / OURS).read_bytes())
         self.assertTrue((self.tree / "drivers/perf/tests/Makefile").exists())
 
         before = self.state()
-        self.assertIn("already", self.install().stdout)
+        self.assertIn("already", self.install())
         self.assertEqual(self.state(), before)
 
-    def test_refuses_another_version(self):
-        (self.tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 1\n")
-        self.assert_refused(r"is Linux 6\.1;.*6\.12")
+    def test_uninstall_restores_bytes_modes_and_folders(self):
+        self.install()
+        self.install("--uninstall")
+        self.assertEqual(self.state(), self.pristine)
+        self.assert_refused("has put nothing there", "--uninstall")
 
-    def test_refuses_a_tree_of_headers(self):
+    def test_upgrade_is_as_a_fresh_install(self):
+        self.install()
+        fresh = self.state()
+        self.install("--uninstall")
+        self.install(checkout=self.other_pmukit())
+        self.assertNotEqual(self.state(), fresh)
+        self.assertIn("upgraded", self.install())
+        self.assertEqual(self.state(), fresh)
+
+    def test_uninstalls_what_another_version_installed(self):
+        self.install(checkout=self.other_pmukit())
+        self.install("--uninstall")
+        self.assertEqual(self.state(), self.pristine)
+
+    def test_keeps_the_users_changes_and_files(self):
+        self.install()
+        self.append(self.tree / HOOKED, "/* mine */\n")
+        (self.tree / "drivers/perf/brbe/pmu.o").write_text("built")
+        self.assertIn("kept", self.install("--uninstall"))
+        self.assertEqual((self.tree / HOOKED).read_bytes(),
+                         self.pristine[self.tree / HOOKED][1] + b"/* mine */\n")
+        self.assertEqual(os.listdir(self.tree / "drivers/perf/brbe"), ["pmu.o"])
+
+    def test_loses_no_edit_of_ours(self):
+        self.install()
+        self.append(self.tree / OURS, "/* mine */\n")
+        self.assert_refused("pmu.c was edited")
+        self.assert_refused("pmu.c was edited", "--uninstall")
+
+    def test_loses_no_edit_of_a_hook(self):
+        self.install()
+        path = self.tree / HOOKED
+        path.write_text(path.read_text().replace("arm_brbe_capture", "mine"))
+        self.assert_refused("cannot be taken out", "--uninstall")
+
+    def test_repairs_a_tree_that_git_has_reset(self):
+        self.install()
+        installed = self.state()
+        for path, (_, data) in self.pristine.items():
+            if data:
+                path.write_bytes(data)
+        (self.tree / OURS).unlink()
+        self.install()
+        self.assertEqual(self.state(), installed)
+
+    def test_knows_itself_without_the_record(self):
+        self.install()
+        (self.tree / ".pmukit.json").unlink()
+        self.assertIn("already", self.install())
+
+    def test_refuses_a_bad_record(self):
+        self.install()
+        path = self.tree / ".pmukit.json"
+        record = json.loads(path.read_text())
+        for text in ("", "[]", "{}", json.dumps(record | {"hooks": 3}),
+                     json.dumps(record | {"files": {"../other": ""}})):
+            path.write_text(text)
+            self.assert_refused("is damaged", "--uninstall")
+        path.write_text(json.dumps(record | {"format": 2}))
+        self.assert_refused("newer pmukit")
+
+    def test_refuses_other_versions(self):
+        for version in (6, 1, 200), (6, 13, 0), (6, 12, 114):
+            self.set_version(*version)
+            self.assert_refused(r"is Linux %d\.%d\.%d;.*6\.12\.115" % version)
+        self.set_version(6, 12, 115)
+        self.install()
+
+    def test_refuses_what_is_no_source_tree(self):
         shutil.rmtree(self.tree / "kernel")
+        self.assert_refused("has only headers")
+        shutil.rmtree(self.tree)
         self.assert_refused("not the top of a full Linux source tree")
 
     def test_changes_nothing_if_a_hook_does_not_fit(self):
-        (self.tree / "drivers/perf/arm_pmuv3.c").write_text("something else\n")
+        (self.tree / HOOKED).write_text("something else\n")
         self.assert_refused("does not fit")
+        (self.tree / HOOKED).unlink()
+        self.assert_refused(f"has no {HOOKED}")
 
     def test_overwrites_no_file(self):
         (cache.fresh(self.tree / "drivers/perf/brbe") / "pmu.c").write_text("mine\n")
         self.assert_refused("pmu.c exists")
+
+    def test_changes_nothing_if_a_late_file_cannot_be_written(self):
+        (self.tree / "drivers/perf/tests").write_text("in the way of a folder\n")
+        self.assert_refused("nothing was changed")
+
+    def test_changes_nothing_if_the_disk_fills(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+        self.assert_refused("too large", preexec_fn=limit)
