@@ -1,21 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Rules for a folder of programs. Its Makefile sets these, then includes this:
+# Rules for a folder of programs. Its Makefile includes target.mk, sets these, and
+# then includes this:
 #
 #   PROGRAMS	each built from NAME.c, and any objects added as prerequisites
 #   SCRIPTS	installed as they are
 #   LIBRARIES	each built from the NAME.pic.o added as prerequisites, for dlopen()
 #   DATA		other files to install, built if they are not sources
 #   PACKAGE	the folder, under lib/ and share/, for those two
+#   MANUALS	manual pages, named NAME.SECTION
+#   HEADERS	for users' programs
 #
 # NAME.bpf.c becomes the libbpf skeleton NAME.skel.h.
 
-UAPI := $(dir $(lastword $(MAKEFILE_LIST)))../include/uapi
-OUTPUT ?= .
+UAPI := $(TOP)/include/uapi
 PREFIX ?= /usr/local
 CLANG ?= clang
 LLD ?= ld.lld
-BPFTOOL ?= bpftool
+BPFTOOL ?= $(or $(wildcard /usr/sbin/bpftool),bpftool)
 CFLAGS ?= -O2 -g
 
 override CFLAGS += -Wall -Wextra -Wno-unused-parameter -MMD -MP -I$(OUTPUT)
@@ -37,10 +39,15 @@ DATA_FILES := $(foreach name,$(DATA),$(or $(wildcard $(name)),$(OUTPUT)/$(name))
 
 all: $(BINARIES) $(LIBRARY_FILES) $(DATA_FILES)
 
+# Through the environment, a path stays the text that it is.
+install: export ROOT := $(value DESTDIR)$(value PREFIX)
 install: all
-	$(if $(PROGRAMS)$(SCRIPTS),install -D -t $(DESTDIR)$(PREFIX)/bin $(BINARIES) $(SCRIPTS))
-	$(if $(LIBRARIES),install -D -t $(DESTDIR)$(PREFIX)/lib/$(PACKAGE) $(LIBRARY_FILES))
-	$(if $(DATA),install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/$(PACKAGE) $(DATA_FILES))
+	$(if $(PROGRAMS)$(SCRIPTS),install -D -t "$$ROOT"/bin $(BINARIES) $(SCRIPTS))
+	$(if $(LIBRARIES),install -D -t "$$ROOT"/lib/$(PACKAGE) $(LIBRARY_FILES))
+	$(if $(DATA),install -D -m 644 -t "$$ROOT"/share/$(PACKAGE) $(DATA_FILES))
+	$(if $(HEADERS),install -D -m 644 -t "$$ROOT"/include $(HEADERS))
+	$(foreach page,$(MANUALS),install -D -m 644 \
+		-t "$$ROOT"/share/man/man$(subst .,,$(suffix $(page))) $(page) &&) true
 
 $(BINARIES): $(OUTPUT)/%: $(OUTPUT)/%.o
 	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
@@ -63,4 +70,5 @@ $(OUTPUT)/%.bpf.o: %.bpf.c $(MAKEFILE_LIST)
 $(OUTPUT)/%.skel.h: $(OUTPUT)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
 
+$(shell mkdir -p $(OUTPUT))
 -include $(wildcard $(OUTPUT)/*.d)

@@ -2,7 +2,6 @@
 """Builds what runs in a guest: Debian's root, and our own programs."""
 
 import os
-import shutil
 from pathlib import Path
 
 from . import TOP, cache, host, sources
@@ -55,7 +54,6 @@ def toolchain(machine: Machine) -> dict[str, str]:
         "CC": f"{machine.triplet}-gcc --sysroot={sysroot} -B{libraries} -L{libraries} "
               f"-Wl,-rpath-link={libraries} -isystem {sysroot}/usr/include/{machine.triplet} "
               f"-isystem {sysroot}/usr/include",
-        "BPFTOOL": "/usr/sbin/bpftool",
     }
 
 
@@ -86,14 +84,12 @@ def programs(machine: Machine) -> Path:
                  work / "source")
         for makefile in sorted(work.glob("source/tools/**/Makefile")):
             objects = work / "objects" / makefile.parent.relative_to(work / "source")
-            objects.mkdir(parents=True, exist_ok=True)
             step.run("make", f"-j{JOBS}", "-C", makefile.parent, f"OUTPUT={objects}", "install",
                      *(f"{name}={value}" for name, value in variables.items()))
 
         init = out / "tree/bin/pmukit-init"
         (out / "initramfs").write_bytes(_initramfs(init.read_bytes()))
         os.unlink(init)
-        shutil.copy(linux / "tree" / SELFTESTS / "kselftest/ktap_helpers.sh", out / "tree/bin")
 
     inputs = [path for path in sorted(TOOLS.iterdir()) if path.name != "qemu"]
     return cache.product(f"programs-{machine.name}",

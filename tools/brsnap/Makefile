@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../target.mk
+
 # Of the guests, only arm64 has branch records.
 ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := brsnap
+MANUALS := brsnap.8
 endif
 LDLIBS += -lbpf -ldw
 

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../target.mk
+
 # Of the guests, only arm64 has GPUs.
 ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := gpuload
+MANUALS := gpuload.1
 LIBRARIES := libhsa-runtime-gpuload.so
 DATA := algebra.cl algebra.hsaco image.cl image.hsaco
 endif

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../target.mk
+
 # Of the guests, only arm64 has GPUs.
 ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := gpuperf
+MANUALS := gpuperf.1
 endif
 LDLIBS += -lbpf -lelf
 

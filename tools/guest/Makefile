@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../target.mk
+
 PROGRAMS := hwctl pmukit-init
 
 include ../programs.mk

@@ -17,10 +17,18 @@ struct header {
 	uint32_t size;
 };
 
+bool link_exists(void)
+{
+	return !access(LINK_SIGN, F_OK);
+}
+
 int link_open(enum link_port port)
 {
 	char pattern[32];
 
+	/* In another virtual machine, the port would be somebody else's. */
+	if (!link_exists())
+		errx(LINK_NO_EMULATOR, "this works only in a guest of scripts/vm");
 	snprintf(pattern, sizeof(pattern), "/dev/vport*p%d", port);
 
 	/* A port appears some time after boot, and admits one user at a time. */
@@ -28,11 +36,8 @@ int link_open(enum link_port port)
 		glob_t found;
 		int link;
 
-		if (glob(pattern, 0, NULL, &found)) {
-			if (getpid() != 1)
-				errx(1, "this works only in a guest of scripts/vm");
+		if (glob(pattern, 0, NULL, &found))
 			continue;
-		}
 		link = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
 		if (link < 0 && errno != EBUSY && errno != ENXIO)
 			err(1, "%s", found.gl_pathv[0]);

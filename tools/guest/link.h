@@ -7,7 +7,13 @@
 #ifndef LINK_H
 #define LINK_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* Process 1 makes this folder, so that programs can tell that they are in our guest. */
+#define LINK_SIGN		"/dev/pmukit"
+/* The exit status anywhere else. To kselftest it means a skip. */
+#define LINK_NO_EMULATOR	4
 
 enum link_port {
 	LINK_PORT_COMMAND = 1,
@@ -30,6 +36,8 @@ struct link_message {
 	size_t size;
 	char *data;		/* for the receiver to free; a NUL follows it */
 };
+
+bool link_exists(void);
 
 /* These end the program if they fail. */
 int link_open(enum link_port port);

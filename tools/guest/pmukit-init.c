@@ -211,6 +211,7 @@ static unsigned char relay(pid_t command)
 
 int main(void)
 {
+	bool coverage = getenv("PMUKIT_COVERAGE");
 	unsigned char status;
 	sigset_t signals;
 	char **job;
@@ -240,6 +241,8 @@ int main(void)
 		;
 	while (relay_output(OUTPUT) | relay_output(ERRORS))
 		;
+	if (coverage)
+		root_save_coverage();
 	sync();
 	link_send(fds[HOST], LINK_EXIT, &status, 1);
 	for (;;)

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "link.h"
 #include "root.h"
 
 #define NINE_P		"trans=virtio,version=9p2000.L,msize=262144,"
@@ -64,7 +65,8 @@ void root_enter(void)
 	mount("none", "/sys/kernel/tracing", "tracefs", 0, NULL);
 	mount("none", "/sys/fs/bpf", "bpf", 0, NULL);
 
-	if (symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
+	if (!make_path(LINK_SIGN) ||
+	    symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
 	    symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr"))
 		err(1, "filling /dev");
 }
@@ -107,4 +109,12 @@ void root_enter_share(const char *host_path)
 	mount_at(path, "9p", "share", NINE_P "cache=mmap");
 	if (chdir(path) || setenv("PWD", path, 1))
 		err(1, "%s", path);
+}
+
+void root_save_coverage(void)
+{
+	mount_at("/mnt/coverage", "9p", "coverage", NINE_P "cache=none");
+	if (chdir("/sys/kernel/debug/gcov") ||
+	    system("find . -name '*.gcda' -exec cp --parents -t /mnt/coverage {} +"))
+		errx(1, "saving the coverage failed");
 }

@@ -11,4 +11,7 @@ void root_load_modules(void);
 /* Mount the folder that is @host_path on the host, and go there. */
 void root_enter_share(const char *host_path);
 
+/* Copy the kernel's gcov counts to the host. */
+void root_save_coverage(void);
+
 #endif

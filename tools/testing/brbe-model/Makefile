@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../../target.mk
+
 ifeq ($(ARCH),arm64)
 PROGRAMS := brbe-model
 endif

@@ -43,9 +43,9 @@ def gpuperf():
 
     def make(step, out):
         step.run("make", f"-j{JOBS}", "-C", TOP / "tools/gpuperf", f"OUTPUT={out}",
-                 "BPFTOOL=/usr/sbin/bpftool", f"CFLAGS=-g -Werror {flags}", f"LDFLAGS={flags}")
+                 f"CFLAGS=-g -Werror {flags}", f"LDFLAGS={flags}")
 
-    inputs = [flags, TOP / "tools/gpuperf", TOP / "tools/programs.mk"]
+    inputs = [flags, TOP / "tools/gpuperf", *sorted(TOP.glob("tools/*.mk"))]
     return cache.product("host-gpuperf", inputs, ["gpuperf"], make) / "gpuperf"
 
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../../../target.mk
 
 ifeq ($(ARCH),arm)
 PROGRAMS := armv7_abi armv7_bench armv7_count armv7_describe armv7_load armv7_sample \

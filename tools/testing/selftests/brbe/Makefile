@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../../../target.mk
 
 ifeq ($(ARCH),arm64)
 SNAPSHOTTERS := brbe_absent brbe_bench brbe_snapshot brbe_system

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common.h"
+#include "link.h"
 
 struct perf_event_attr field(__u32 request, __u32 index, __u32 offset, __u8 length)
 {
@@ -68,7 +69,7 @@ void reset_model(void)
 		"gpci.privileged=on", "gpci.uptime=1000000", "gpci.version=8", "gpci.lab=off",
 	};
 
-	for (size_t i = 0; i < sizeof(defaults) / sizeof(*defaults); i++)
+	for (size_t i = 0; link_exists() && i < sizeof(defaults) / sizeof(*defaults); i++)
 		hwctl(defaults[i]);
 }
 

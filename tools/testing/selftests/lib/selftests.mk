@@ -2,12 +2,14 @@
 #
 # As programs.mk, for a driver's folder of selftests
 
-TOOLS := ../../..
+TOOLS := $(TOP)/tools
 
 override CPPFLAGS += -I$(KSELFTEST) -I../lib -I$(TOOLS)/guest -I$(TOOLS)/include
 vpath %.c ../lib $(TOOLS)/guest
 
 include $(TOOLS)/programs.mk
+
+$(if $(PROGRAMS),$(NEED_KSELFTEST))
 
 # The harness sets these off.
 override CFLAGS += -Wno-sign-compare -Wno-clobbered -Wno-missing-field-initializers \
