@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds the guests' kernels: ours, ours with debugging, and the peer."""
+"""Builds the guests' kernels: ours, its variants, and the peer."""
 
 import contextlib
 import re
@@ -12,12 +12,23 @@ from . import TOP, Error, cache, host, install, sources
 from .machine import Machine
 from .step import JOBS, Step
 
-VARIANTS = ("ours", "debug", "peer")
+CONFIGS = TOP / "scripts/configs"
 PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
             "rsync", "zlib1g-dev")
 # All that decides what scripts/install does to a kernel
-INSTALLED = [Path(install.__file__), install.PATCHES,
+INSTALLED = [Path(install.__file__), *(install.PATCHES / series for series in install.OLDEST),
              *(TOP / path for path in install.LAYOUT if not path.startswith("Documentation"))]
+
+
+def _is_slight(variant: str) -> bool:
+    """These change only our own files, so they borrow the build tree of "ours"."""
+    return variant in ("coverage", "off") or variant.startswith("only-")
+
+
+def variants(machine: Machine) -> list[str]:
+    """List the kernels that a machine can boot."""
+    slight = (path.stem for path in (CONFIGS / machine.name).iterdir() if _is_slight(path.stem))
+    return ["ours", "debug", "peer", "coverage", *sorted(slight)]
 
 
 def _read_config(path: Path) -> dict[str, str]:
@@ -26,14 +37,12 @@ def _read_config(path: Path) -> dict[str, str]:
 
 
 def _wanted(machine: Machine, variant: str) -> dict[str, str]:
-    """Merge the fragments of a kernel's configuration; later ones win.
-
-    A variant is one of VARIANTS, or the name of a fragment that changes ours.
-    """
+    """Merge the fragments of a kernel's configuration; the variant's own wins."""
     folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
+    chooses_drivers = variant in ("peer", "off") or variant.startswith("only-")
     wanted: dict[str, str] = {}
-    for fragment in cache.files(*(TOP / "scripts/configs" / folder for folder in folders)):
-        if fragment.stem in ("base", variant) or (fragment.stem == "pmukit" and variant != "peer"):
+    for stem in "base", *([] if chooses_drivers else ["pmukit"]), variant:
+        for fragment in cache.files(*(CONFIGS / folder / f"{stem}.config" for folder in folders)):
             wanted |= _read_config(fragment)
     return wanted
 
@@ -65,8 +74,12 @@ def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
     def prepare(tree: Path) -> None:
         if variant != "peer":
             step.run(TOP / "scripts/install", tree)
+        if variant == "coverage":
+            for _, file in install.files():
+                if file.name == "Makefile" and file.parent.name != "tests":
+                    (tree / file).write_text((tree / file).read_text() + "GCOV_PROFILE := y\n")
 
-    name = f"linux-{machine.name}-{variant}"
+    name = f"linux-{machine.name}-{'ours' if _is_slight(variant) else variant}"
     pristine = _source(machine, variant) / "tree"
     host.require(*PACKAGES, f"gcc-{machine.triplet}")
     with cache.lock(f"{name}-tree"):
@@ -87,6 +100,10 @@ def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
 
 def build(machine: Machine, variant: str) -> Path:
     """Return a folder with a kernel to boot as "image", its vmlinux, config and modules/."""
+    if variant not in variants(machine):
+        raise Error(f"{machine.name} has no kernel '{variant}'; "
+                    f"valid kernels: {', '.join(variants(machine))}")
+
     def make(step: Step, out: Path) -> None:
         with configured(step, machine, variant) as tree:
             tree.make(Path(machine.image).name, "modules")
@@ -96,6 +113,10 @@ def build(machine: Machine, variant: str) -> Path:
             shutil.copy(tree.objects / machine.image, out / "image")
             shutil.copy(tree.objects / ".config", out / "config")
             shutil.copy(tree.objects / "vmlinux", out)
+            for notes in tree.objects.glob("drivers/**/*.gcno") if variant == "coverage" else []:
+                copy = out / "gcov" / notes.relative_to("/")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(notes, copy)
 
     inputs: list[str | Path] = [cache.identity(_source(machine, variant)), machine.image,
                                 repr(_wanted(machine, variant))]

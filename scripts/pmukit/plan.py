@@ -1,21 +1,58 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads the files named "plan" below tools/testing. Each line is a tier and a command."""
+"""Reads and runs the files "plan" below tools/testing. Each line is a tier and a command."""
 
+import os
+import shlex
+import subprocess
+import sys
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-from . import TOP, Error
+from . import TOP, Error, tap
+from .step import JOBS, tied
 
-TIERS = ("quick", "full", "bench")
+TIERS = ("quick", "full", "bench", "stress")
 
 
-def commands(tiers: Sequence[str]) -> list[str]:
-    """List the commands of some tiers."""
+def commands(tiers: Sequence[str], words: Sequence[str] = ()) -> list[str]:
+    """List the commands of some tiers that have all of some words."""
     found = []
     for plan in sorted(TOP.glob("tools/testing/**/plan")):
         for line in plan.read_text().replace("\\\n", " ").splitlines():
             tier, _, command = " ".join(line.split()).partition(" ")
             if tier and not tier.startswith("#") and tier not in TIERS:
                 raise Error(f"{plan}: '{tier}' is not one of {', '.join(TIERS)}")
-            if tier in tiers:
+            if tier in tiers and all(word in command for word in words):
                 found.append(command)
+    if not found:
+        raise Error("no planned command matches")
     return found
+
+
+def _run(command: str) -> tuple[str, tap.Tally, float]:
+    start = time.monotonic()
+    # Standard error stays ours, to show the progress of builds.
+    result = subprocess.run([*tied("TERM"), *shlex.split(command)], cwd=TOP,
+                            env=os.environ | {"PYTHONPATH": str(TOP / "scripts")}, check=False,
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    output = result.stdout.decode(errors="replace")
+    return output, tap.count(output, result.returncode), time.monotonic() - start
+
+
+def run(planned: Sequence[str], verbose: bool = False) -> bool:
+    """Run commands that print TAP, side by side. Report, and return whether all passed."""
+    total, good = tap.Tally(), True
+    pool = ThreadPoolExecutor(JOBS)
+    try:
+        for command, (output, tally, seconds) in zip(planned, pool.map(_run, planned)):
+            if verbose or not tally.good:
+                sys.stdout.write(output)
+            print(f"{'ok  ' if tally.good else 'FAIL'} {tally.passed:4} passed {seconds:4.0f}s  "
+                  f"{command}", flush=True)
+            total += tally
+            good &= tally.good
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    print(total)
+    return good

@@ -21,6 +21,8 @@ TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal
                      r"rcu: INFO: .* stall)", re.M)
 KERNEL_ARGUMENTS = ["loglevel=7", "panic=-1", "oops=panic", "panic_on_warn=1",
                     "softlockup_panic=1", "hung_task_panic=1"]
+# If this names a folder, guests boot the kernel "coverage" and leave their counts there.
+COVERAGE = "PMUKIT_COVERAGE"
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,11 @@ def _arguments(spec: Guest) -> list[str]:
         arguments += ["-icount", "shift=0,sleep=off"]
         # A task that waits for the host can see minutes go by.
         append.append("sysctl.kernel.hung_task_timeout_secs=0")
+    if spec.variant == "coverage" and os.environ.get(COVERAGE):
+        counts = tempfile.mkdtemp(prefix=f"{machine.name}.", dir=os.environ[COVERAGE])
+        arguments += _share("coverage", Path(counts), True)
+        # Linux hands to process 1 what it does not know.
+        append.append("PMUKIT_COVERAGE=1")
     return [*arguments, "-smp", str(spec.cpus), "-m", "1G", "-serial", "stdio",
             "-kernel", str(linux / "image"), "-initrd", str(programs / "initramfs"),
             "-append", " ".join([*append, *spec.kernel_arguments]),
