@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../../target.mk
+
+PROGRAMS := pmu_stress
+
+include ../lib/selftests.mk
+
+$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,attr client dice gpus machine models ring snapshots)
+
+ifeq ($(ARCH),arm64)
+vpath probe.c ../brbe
+vpath probe.bpf.c ../brbe
+override CPPFLAGS += -I../brbe
+$(BINARIES): $(OUTPUT)/probe.o
+$(BINARIES): LDLIBS += -lbpf
+$(OUTPUT)/snapshots.o $(OUTPUT)/probe.o: $(OUTPUT)/probe.skel.h
+endif

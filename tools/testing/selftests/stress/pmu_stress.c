@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pmu_stress SEED SECONDS: start the actors, kill some now and then, and judge
+ * the kernel afterwards. An oops or a warning ends the guest by itself.
+ *
+ * The seed fixes each actor's choices. How they interleave is up to the scheduler.
+ */
+#include <err.h>
+#include <glob.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "stress.h"
+#include "system.h"
+
+#define DEBUGFS		"/sys/kernel/debug/"
+#define KMEMLEAK	DEBUGFS "kmemleak"
+/* Kmemleak overlooks younger objects. */
+#define LEAK_AGE_S	6
+#define HUNG_S		100
+
+static const struct role {
+	const char *name;
+	void (*step)(void);
+	/* It plays only on a machine that has this file. */
+	const char *needs;
+	bool mortal, ordinary;
+} roles[] = {
+	{ "root-1", client_step, "/", .mortal = true },
+	{ "root-2", client_step, "/", .mortal = true },
+	{ "user", client_step, "/", .mortal = true, .ordinary = true },
+	{ "contexts", context_step, PMUS "gpu_ctxsw_0", .mortal = true, .ordinary = true },
+	{ "waves", wave_step, PMUS "gpu_pc_0", .mortal = true, .ordinary = true },
+	{ "snapshots", snapshot_step, PMUS "*/caps/branches", .mortal = true },
+	{ "files", file_step, "/", .mortal = true },
+	{ "hotplug", hotplug_step, "/" },
+	{ "devices", device_step, PMUS "gpu_*" },
+	{ "models", model_step, "/" },
+};
+
+/* In memory that all the actors share */
+static struct {
+	struct actor {
+		pid_t pid;
+		unsigned long steps, steps_seen, lives;
+		time_t last_moved;
+	} actors[ARRAY_SIZE(roles)];
+	unsigned long tallies[TALLIES];
+	bool over;
+} *stage;
+
+void tally(enum tally what)
+{
+	__atomic_add_fetch(&stage->tallies[what], 1, __ATOMIC_RELAXED);
+}
+
+pid_t some_actor(void)
+{
+	return ONE_OF(stage->actors).pid;
+}
+
+void fault(const char *format, ...)
+{
+	va_list arguments;
+
+	fail_no_more();
+	va_start(arguments, format);
+	verrx(1, format, arguments);
+}
+
+static time_t seconds_now(void)
+{
+	return now_ns() / 1000000000;
+}
+
+static bool is_over(void)
+{
+	return __atomic_load_n(&stage->over, __ATOMIC_RELAXED);
+}
+
+static void wake(int signal)
+{
+}
+
+static void start(unsigned int number, __u64 seed)
+{
+	struct actor *actor = &stage->actors[number];
+	const struct role *role = &roles[number];
+	pid_t pid;
+
+	actor->lives++;
+	actor->last_moved = seconds_now();
+	fflush(stdout);
+	pid = fork();
+	if (pid < 0)
+		err(1, "fork");
+	if (pid) {
+		actor->pid = pid;
+		return;
+	}
+
+	prctl(PR_SET_NAME, role->name);
+	dice_seed(seed * 1000003 + actor->lives * ARRAY_SIZE(roles) + number);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = wake }, NULL);
+	if (role->ordinary)
+		become_nobody();
+	while (!is_over()) {
+		role->step();
+		actor->steps++;
+	}
+	_exit(0);
+}
+
+/* Return how many actors are left. */
+static unsigned int supervise(__u64 seed)
+{
+	unsigned int alive = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++) {
+		struct actor *actor = &stage->actors[i];
+		int status;
+
+		if (!actor->pid)
+			continue;
+		alive++;
+		if (waitpid(actor->pid, &status, WNOHANG) > 0) {
+			if (status && !(roles[i].mortal && status == SIGKILL))
+				ksft_exit_fail_msg("%s ended with %#x\n", roles[i].name, status);
+			actor->pid = 0;
+			if (!is_over())
+				start(i, seed);
+		} else if (actor->steps != actor->steps_seen) {
+			actor->steps_seen = actor->steps;
+			actor->last_moved = seconds_now();
+			/* Only one that moves, or the kill could hide a hang. */
+			if (roles[i].mortal && one_in(80) && !kill(actor->pid, SIGKILL))
+				tally(KILLS);
+		} else if (seconds_now() - actor->last_moved > HUNG_S) {
+			/* This line makes scripts/vm show the log. */
+			try_to_write("/dev/kmsg", "BUG: an actor of pmu_stress is stuck\n");
+			try_to_write("/proc/sysrq-trigger", "w");
+			try_to_write("/proc/sysrq-trigger", "d");
+			ksft_exit_fail_msg("%s is stuck\n", roles[i].name);
+		}
+	}
+	return alive;
+}
+
+static void prepare_kernel(void)
+{
+	if (!exists(KMEMLEAK) || !try_to_write(KMEMLEAK, "clear"))
+		errx(2, "this needs scripts/vm --debug --append kmemleak=on");
+
+	write_text(DEBUGFS "failslab/ignore-gfp-wait", "N");
+	write_text(DEBUGFS "failslab/verbose", "0");
+	write_text(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "N");
+	write_text(DEBUGFS "fail_page_alloc/min-order", "0");
+	write_text(DEBUGFS "fail_page_alloc/verbose", "0");
+	write_text(DEBUGFS "fail_usercopy/verbose", "0");
+	/* A sample takes this kernel most of a millisecond. */
+	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "500");
+
+	/* Events may ask for these. */
+	signal(SIGTRAP, SIG_IGN);
+	signal(SIGIO, SIG_IGN);
+}
+
+static void show(const char *path)
+{
+	char *line, *text = strdupa(try_to_read(path));
+
+	while ((line = strsep(&text, "\n")))
+		ksft_print_msg("%s: %s\n", basename(path), line);
+}
+
+static bool nothing_leaked(void)
+{
+	/* An object is reported only when two scans find it unchanged. */
+	for (int i = 0; i < 2; i++) {
+		sleep(LEAK_AGE_S);
+		write_text(KMEMLEAK, "scan");
+	}
+	if (!*try_to_read(KMEMLEAK))
+		return true;
+	show(KMEMLEAK);
+	return false;
+}
+
+static bool none_has(const char *pattern, const char *characters, const char *text)
+{
+	bool none = true;
+	glob_t found;
+
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return true;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *content = try_to_read(found.gl_pathv[i]);
+
+		if (strpbrk(content, characters) || (text && strstr(content, text))) {
+			show(found.gl_pathv[i]);
+			none = false;
+		}
+	}
+	globfree(&found);
+	return none;
+}
+
+/* What a driver still has on a list is no leak to kmemleak. */
+static bool drivers_are_idle(void)
+{
+	return none_has(PMUS "gpu_pc_*/*/{users,active}", "123456789", NULL) &
+	       none_has(DEBUGFS "gpu_ctxsw_*/ctxsw_trace_stats", "", "state tracing") &
+	       none_has(DEBUGFS "gpu_ctxsw_*/ctxsw_trace_stats", "", "context ");
+}
+
+static bool checkers_stayed_on(void)
+{
+	const char *line = strstr(try_to_read("/proc/lockdep_stats"), "debug_locks:");
+
+	return line && atoi(line + strlen("debug_locks:")) &&
+	       !read_number("/proc/sys/kernel/tainted");
+}
+
+static void report(void)
+{
+	const unsigned long *tallies = stage->tallies;
+	unsigned long steps = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++)
+		steps += stage->actors[i].steps;
+	ksft_print_msg("%lu operations: %lu events opened, %lu refused, %lu records checked\n",
+		       steps, tallies[OPENED], tallies[REFUSED], tallies[RECORDS]);
+	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu hardware faults, %lu snapshots\n",
+		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[MISDEEDS],
+		       tallies[SNAPSHOTS]);
+
+	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
+	ksft_test_result(tallies[OPENED] && tallies[REFUSED] && tallies[HOTPLUGS],
+			 "the actors got somewhere\n");
+	ksft_test_result(nothing_leaked(), "no memory leaked\n");
+	ksft_test_result(drivers_are_idle(), "the drivers are idle\n");
+	ksft_test_result(checkers_stayed_on(), "lockdep is on, and the kernel is not tainted\n");
+}
+
+int main(int argc, char **argv)
+{
+	int seed = argc == 3 ? atoi(argv[1]) : 0, seconds = argc == 3 ? atoi(argv[2]) : 0;
+	time_t end;
+
+	if (!seed || seconds < 1)
+		errx(2, "usage: pmu_stress SEED SECONDS");
+	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
+	if (stage == MAP_FAILED)
+		err(1, "mmap");
+
+	ksft_print_header();
+	ksft_set_plan(4);
+	dice_seed(seed);
+	attr_find_pmus();
+	snapshots_prepare();
+	prepare_kernel();
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++) {
+		if (exists(roles[i].needs))
+			start(i, seed);
+	}
+	for (end = seconds_now() + seconds; supervise(seed); usleep(200000))
+		__atomic_store_n(&stage->over, seconds_now() >= end, __ATOMIC_RELAXED);
+
+	report();
+	ksft_finished();
+}
