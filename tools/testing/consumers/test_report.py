@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pmukit-report, in guests that cannot tell that they are emulated, and whose clocks run free."""
+
+import subprocess
+import unittest
+
+from pmukit import TOP
+
+SCRIPT = """
+cd /tmp
+rmdir /dev/pmukit
+echo 1 >/proc/sys/kernel/perf_event_paranoid
+settings() { cat /proc/sys/kernel/perf_*; }
+before=$(settings)
+pmukit-report 'a report' || echo FAILED
+cat 'a report'
+[ "$(settings)" = "$before" ] || echo FAILED to restore the sysctls
+pmukit-report 'a report' 2>/dev/null && echo FAILED to keep the earlier report
+exit 0
+"""
+
+
+class Report(unittest.TestCase):
+    def check(self, name, *wanted):
+        output = subprocess.check_output(
+            [TOP / "scripts/vm", name, "--append", "sysctl.kernel.perf_cpu_time_max_percent=100",
+             "--", "bash", "-c", SCRIPT], text=True)
+        self.assertNotRegex(output, "FAIL|not ok")
+        for text in "==== kernel log", *wanted:
+            self.assertRegex(output, text)
+
+    def test_arm64(self):
+        self.check("arm64", "ok   brbe_isolation", "caps/branches:64", "# SKIP",
+                   r"ok \d gpu_ctxsw_ring_makes_sense", r"ok \d gpu_pc_probes_are_made")
+
+    def test_armv7(self):
+        self.check("armv7", "ok   armv7_abi", r"ok \d armv7_samples_on_every_cpu", "by interrupt")
+
+    def test_ppc64le(self):
+        self.check("ppc64le", "ok   gpci_abi", r"ok \d hv_gpci_events_count", "version:0x8")
