@@ -3,29 +3,42 @@
 # The commands for people. The kernel's build does not use this file.
 
 DRIVERS := $(notdir $(wildcard scripts/demos/*))
+TOOLS := $(addprefix tools/,brsnap gpuload gpuperf include)
+SELFTESTS := $(dir $(wildcard tools/testing/selftests/Makefile tools/testing/selftests/*/Makefile))
 
 # The scripts read these. Unexpanded, a path stays the text that it is.
-override DRIVER := $(value DRIVER)
-override KERNEL_SRC := $(value KERNEL_SRC)
-override QEMU_SRC := $(value QEMU_SRC)
-export DRIVER KERNEL_SRC QEMU_SRC
+$(foreach name,DRIVER DURATION KERNEL_SRC QEMU_SRC SEED, \
+	$(eval override export $(name) := $$(value $(name))))
 
-.PHONY: help demo test test-full lint bench update
+.PHONY: help demo test test-full lint bench stress coverage docs dist report update \
+	tools install install-selftests
 
 help:
 	@echo 'make demo [DRIVER=name]  build, boot, and show the drivers at work: $(DRIVERS)'
 	@echo 'make test                run KUnit and the selftests on every machine'
-	@echo 'make test-full           also the peer and debug kernels, and other projects'"'"' tests'
+	@echo 'make test-full           also the other kernels, packaging, and other projects'"'"' tests'
 	@echo 'make lint                check style and types'
 	@echo 'make bench               measure costs, beside the peer kernel'"'"'s'
+	@echo 'make stress [SEED=n] [DURATION=seconds]'
+	@echo '                         stress the debug kernels, and fuzz the tools'
+	@echo 'make coverage            measure how much of the drivers "make test" runs'
+	@echo 'make docs                build the manual, in dist/manual/'
+	@echo 'make dist                write a source tarball and a patch series, in dist/'
 	@echo 'make update              forget the downloads, so that Debian'"'"'s newest are used'
+	@echo
+	@echo 'For this machine, not for a guest:'
+	@echo 'make tools               build brsnap, gpuperf and gpuload, in build/'
+	@echo 'make install [PREFIX=/usr/local] [DESTDIR=]'
+	@echo '                         install them, and their manual pages'
+	@echo 'make install-selftests   install the selftests likewise'
+	@echo 'make report              run the selftests on real hardware, and write a report'
 	@echo
 	@echo 'scripts/vm --help        run your own command in a guest'
 	@echo 'scripts/install TREE     put the drivers into your Linux 6.12 tree'
 	@echo
 	@echo 'KERNEL_SRC=DIR and QEMU_SRC=DIR use your sources in place of Debian'"'"'s.'
 
-demo lint test bench:
+demo lint test bench stress coverage docs dist report:
 	@scripts/$@
 
 test-full:
@@ -33,3 +46,12 @@ test-full:
 
 update:
 	@scripts/build update
+
+tools:
+	@for folder in $(TOOLS); do $(MAKE) -C $$folder || exit; done
+
+install:
+	@for folder in $(TOOLS); do $(MAKE) -C $$folder install || exit; done
+
+install-selftests:
+	@for folder in $(SELFTESTS); do $(MAKE) -C $$folder install || exit; done
