@@ -56,6 +56,13 @@ class Commands(unittest.TestCase):
             self.assertEqual(result.stdout[:1000].decode(errors="replace"), f"{folder}\nhello\n")
             self.assertEqual(Path(folder, "perf.data").read_bytes()[:8], b"PERFILE2")
 
+    # Otherwise perf refuses its own recording, and mount drops to the host's user.
+    def test_the_users_files_are_roots_in_the_guest(self):
+        with tempfile.TemporaryDirectory() as folder:
+            result = vm("arm64", "--", "sh", "-c", ": >new; stat -c %u:%g new /bin/mount",
+                        cwd=folder)
+        self.assertEqual(result.stdout, b"0:0\n0:0\n")
+
     def test_a_folder_that_would_hide_the_guests_is_shared_elsewhere(self):
         self.assertEqual(vm("arm64", "--", "sh", "-c", "pwd -P", cwd="/usr").stdout, b"/mnt/host\n")
 
