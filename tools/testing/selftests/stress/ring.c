@@ -53,6 +53,7 @@ static void check_sample(struct sample sample)
 {
 	const struct perf_event_attr *attr = sample.attr;
 	__u64 type = attr->sample_type, format = attr->read_format, size;
+	bool padded = false;
 
 	take(&sample, bits(type & WORDS_BEFORE_COUNTS));
 	if (type & PERF_SAMPLE_READ) {
@@ -60,6 +61,8 @@ static void check_sample(struct sample sample)
 
 		take(&sample, bits(format & TIMES) +
 		     members * (1 + bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
+		/* Perf goes on leaving room for the group of a leader that was closed. */
+		padded = format & PERF_FORMAT_GROUP && members == 1;
 	}
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		take(&sample, *take(&sample, 1));
@@ -82,7 +85,7 @@ static void check_sample(struct sample sample)
 		take(&sample, bits(attr->sample_regs_intr));
 	take(&sample, bits(type & LAST_WORDS));
 
-	if (sample.next != sample.end)
+	if (sample.next != sample.end && !padded)
 		fault("a sample of PMU %u is too long for its type, %#llx", attr->type, type);
 }
 
