@@ -42,6 +42,16 @@ TEST_F(hotplug, cpu_counts_and_samples_again)
 	EXPECT_FALSE(kernel_logged("sampling by timer on CPU 1"));
 }
 
+/* Closing such a leader would leave its member pointing at freed memory. */
+TEST_F(hotplug, leader_that_lost_its_cpu_takes_no_members)
+{
+	struct event leader = event_open_in(raw_event(CYCLES, ALL, 0), -1, 1, -1);
+
+	write_text(CPU1_ONLINE, "0");
+	write_text(CPU1_ONLINE, "1");
+	EXPECT_EQ(event_errno_in(raw_event(INSTRUCTIONS, ALL, 0), -1, 1, leader.fd), ENODEV);
+}
+
 TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 {
 	struct event event = event_start(raw_event(INSTRUCTIONS, USER, 0));
