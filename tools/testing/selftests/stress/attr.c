@@ -126,6 +126,11 @@ void attr_find_pmus(void)
 	tracepoints[1] = read_number("/sys/kernel/tracing/events/gpu_ctxsw/gpu_ctxsw_gap/id");
 }
 
+int some_cpu(void)
+{
+	return below(cpu_count);
+}
+
 static void choose_encoding(struct perf_event_attr *attr, const struct pmu *pmu)
 {
 	__u64 config[CONFIGS];
@@ -242,7 +247,7 @@ struct request attr_invent(const struct request *leader)
 	request.pid = one_in(6) ? some_actor() : 0;
 	if (core ? one_in(3) : !one_in(20))
 		request.pid = -1;
-	request.cpu = request.pid >= 0 && !one_in(4) ? -1 : below(cpu_count);
+	request.cpu = request.pid >= 0 && !one_in(4) ? -1 : some_cpu();
 	if (one_in(50))
 		request.cpu = odd_number();
 	if (follows) {

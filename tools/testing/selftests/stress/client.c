@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,7 +82,9 @@ static void open_event(struct slot *slot)
 	if (fd < 0)
 		return;
 	*slot = (struct slot){ .open = true, .fd = fd, .request = request };
-	slot->mixed = request.attr.size != sizeof(attr);
+	/* For an empty user stack, perf writes a word more than it has made room for. */
+	slot->mixed = request.attr.size != sizeof(attr) ||
+		      (attr.sample_type & PERF_SAMPLE_STACK_USER && !attr.sample_stack_user);
 	if (grouped && flags & PERF_FLAG_FD_OUTPUT) {
 		slot->mixed = true;
 		leader->mixed = true;
@@ -178,7 +179,7 @@ static void touch_registers(void)
 
 static void work(struct slot *unused)
 {
-	for (unsigned int i = below(200000); i; i--)
+	for (unsigned int i = below(50000); i; i--)
 		asm volatile("");
 	touch_registers();
 	/* This takes a snapshot, where there are any. */
@@ -193,7 +194,7 @@ static void move(struct slot *unused)
 
 	CPU_ZERO(&cpus);
 	for (int i = 0; i < 2; i++)
-		CPU_SET(below(get_nprocs_conf()), &cpus);
+		CPU_SET(some_cpu(), &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	if (one_in(4))
 		prctl(one_in(3) ? PR_TASK_PERF_EVENTS_DISABLE : PR_TASK_PERF_EVENTS_ENABLE);

@@ -18,7 +18,7 @@ static int some_device(const char *pattern)
 {
 	int *fd = &ONE_OF(files);
 
-	nap(100);
+	nap(400);
 	if (one_in(10))
 		fail_soon(8);
 	if (*fd < 0) {

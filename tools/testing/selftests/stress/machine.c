@@ -43,19 +43,35 @@ const char *try_to_read(const char *path)
 	return text;
 }
 
-void fail_soon(unsigned int within)
+/* It stays open, since opening a file costs this kernel more than most steps do. */
+static int fail_nth = -1;
+static bool failing;
+
+void fail_prepare(void)
+{
+	fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY | O_CLOEXEC);
+	if (fail_nth < 0)
+		fault("this kernel cannot inject faults: %m");
+}
+
+static bool set_fail_nth(unsigned int nth)
 {
 	char number[16];
 
-	sprintf(number, "%u", 1 + below(within));
-	try_to_write("/proc/thread-self/fail-nth", number);
+	return write(fail_nth, number, sprintf(number, "%u", nth)) > 0;
+}
+
+void fail_soon(unsigned int within)
+{
+	failing = set_fail_nth(1 + below(within));
 }
 
 void fail_no_more(void)
 {
 	/* The first try may be the very thing that fails. */
-	if (!try_to_write("/proc/thread-self/fail-nth", "0"))
-		try_to_write("/proc/thread-self/fail-nth", "0");
+	if (failing && !set_fail_nth(0))
+		set_fail_nth(0);
+	failing = false;
 }
 
 void hotplug_step(void)
@@ -141,7 +157,7 @@ static void read_some_file(void)
 	char text[4096];
 
 	/* The file may be gone by the time that it is read. */
-	nap(20);
+	nap(400);
 	if (one_in(5))
 		fail_soon(4);
 	while (pread(fd, text, 1 + below(sizeof(text)), one_in(2) ? 0 : below(20000)) > 0 &&
@@ -157,13 +173,13 @@ void file_step(void)
 		const char *pattern;
 		const char *values[3];
 	} knobs[] = {
-		{ "/proc/sys/kernel/perf_event_paranoid", { "-1", "0", "2" } },
+		{ "/proc/sys/kernel/perf_event_paranoid", { "-1", "-1", "2" } },
 		{ "/proc/sys/kernel/perf_user_access", { "0", "1", "1" } },
 		{ PMUS "*/increment", { "1", "100", "-7" } },
 		{ "/sys/kernel/tracing/events/gpu_ctxsw/*/enable", { "0", "0", "1" } },
 		{ "/sys/kernel/mobility/migration", { "1", "x", "x" } },
 	};
-	unsigned int knob = below(20 * ARRAY_SIZE(knobs));
+	unsigned int knob = below(4 * ARRAY_SIZE(knobs));
 
 	if (knob < ARRAY_SIZE(knobs))
 		try_to_write(some_file(knobs[knob].pattern), ONE_OF(knobs[knob].values));

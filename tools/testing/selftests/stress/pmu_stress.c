@@ -14,6 +14,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/rseq.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -110,6 +112,7 @@ static void start(unsigned int number, __u64 seed)
 	prctl(PR_SET_NAME, role->name);
 	dice_seed(seed * 1000003 + actor->lives * ARRAY_SIZE(roles) + number);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = wake }, NULL);
+	fail_prepare();
 	if (role->ordinary)
 		become_nobody();
 	while (!is_over()) {
@@ -167,6 +170,12 @@ static void prepare_kernel(void)
 	write_text(DEBUGFS "fail_usercopy/verbose", "0");
 	/* A sample takes this kernel most of a millisecond. */
 	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "500");
+
+#ifdef __arm__
+	/* On 32 bits, each preemption copies from this area, and a failure there is fatal. */
+	syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, sizeof(struct rseq),
+		RSEQ_FLAG_UNREGISTER, RSEQ_SIG);
+#endif
 
 	/* Events may ask for these. */
 	signal(SIGTRAP, SIG_IGN);

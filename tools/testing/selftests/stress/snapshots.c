@@ -32,7 +32,7 @@ void snapshot_step(void)
 		fault("a snapshot into %llu bytes gave %ld", size, result);
 	if (result > 0)
 		tally(SNAPSHOTS);
-	nap(10);
+	nap(200);
 }
 
 #else

@@ -44,6 +44,7 @@ struct request {
 };
 
 void attr_find_pmus(void);
+int some_cpu(void);
 /* Make up an event. It is likely to suit the group of @leader, if there is one. */
 struct request attr_invent(const struct request *leader);
 
@@ -64,6 +65,7 @@ const char *try_to_read(const char *path);
  * Make one of the calling thread's next few allocations or user copies fail; or,
  * none. A signal that is handled in between may turn into SIGSEGV.
  */
+void fail_prepare(void);
 void fail_soon(unsigned int within);
 void fail_no_more(void);
 
