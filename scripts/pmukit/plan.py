@@ -40,10 +40,10 @@ def _run(command: str) -> tuple[str, tap.Tally, float]:
     return output, tap.count(output, result.returncode), time.monotonic() - start
 
 
-def run(planned: Sequence[str], verbose: bool = False) -> bool:
+def run(planned: Sequence[str], verbose: bool = False, at_once: int = JOBS) -> bool:
     """Run commands that print TAP, side by side. Report, and return whether all passed."""
     total, good = tap.Tally(), True
-    pool = ThreadPoolExecutor(JOBS)
+    pool = ThreadPoolExecutor(at_once)
     try:
         for command, (output, tally, seconds) in zip(planned, pool.map(_run, planned)):
             if verbose or not tally.good:

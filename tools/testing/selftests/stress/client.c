@@ -82,8 +82,11 @@ static void open_event(struct slot *slot)
 	if (fd < 0)
 		return;
 	*slot = (struct slot){ .open = true, .fd = fd, .request = request };
-	/* For an empty user stack, perf writes a word more than it has made room for. */
-	slot->mixed = request.attr.size != sizeof(attr) ||
+	/*
+	 * Perf's own sizes can be off. Software events that fire together add up theirs,
+	 * and for an empty user stack it writes a word more than it has made room for.
+	 */
+	slot->mixed = request.attr.size != sizeof(attr) || attr.type == PERF_TYPE_SOFTWARE ||
 		      (attr.sample_type & PERF_SAMPLE_STACK_USER && !attr.sample_stack_user);
 	if (grouped && flags & PERF_FLAG_FD_OUTPUT) {
 		slot->mixed = true;

@@ -122,6 +122,30 @@ static void start(unsigned int number, __u64 seed)
 	_exit(0);
 }
 
+static void show(const char *path)
+{
+	char *line, *text = strdupa(try_to_read(path));
+
+	while ((line = strsep(&text, "\n")))
+		ksft_print_msg("%s: %s\n", basename(path), line);
+}
+
+/* Tell a process that waits from one that runs and gets nowhere, or never gets a CPU. */
+static void show_stuck(pid_t pid)
+{
+	static const char *const files[] = { "stat", "syscall", "stack", "stat" };
+	char path[64];
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++) {
+		snprintf(path, sizeof(path), "/proc/%d/%s", pid, files[i]);
+		show(path);
+		sleep(1);
+	}
+	/* This line makes scripts/vm show the log. */
+	try_to_write("/dev/kmsg", "BUG: an actor of pmu_stress is stuck\n");
+	try_to_write("/proc/sysrq-trigger", "t");
+}
+
 /* Return how many actors are left. */
 static unsigned int supervise(__u64 seed)
 {
@@ -147,10 +171,7 @@ static unsigned int supervise(__u64 seed)
 			if (roles[i].mortal && one_in(80) && !kill(actor->pid, SIGKILL))
 				tally(KILLS);
 		} else if (seconds_now() - actor->last_moved > HUNG_S) {
-			/* This line makes scripts/vm show the log. */
-			try_to_write("/dev/kmsg", "BUG: an actor of pmu_stress is stuck\n");
-			try_to_write("/proc/sysrq-trigger", "w");
-			try_to_write("/proc/sysrq-trigger", "d");
+			show_stuck(actor->pid);
 			ksft_exit_fail_msg("%s is stuck\n", roles[i].name);
 		}
 	}
@@ -180,14 +201,6 @@ static void prepare_kernel(void)
 	/* Events may ask for these. */
 	signal(SIGTRAP, SIG_IGN);
 	signal(SIGIO, SIG_IGN);
-}
-
-static void show(const char *path)
-{
-	char *line, *text = strdupa(try_to_read(path));
-
-	while ((line = strsep(&text, "\n")))
-		ksft_print_msg("%s: %s\n", basename(path), line);
 }
 
 static bool nothing_leaked(void)
