@@ -25,10 +25,13 @@ def _is_slight(variant: str) -> bool:
     return variant in ("coverage", "off") or variant.startswith("only-")
 
 
-def variants(machine: Machine) -> list[str]:
-    """List the kernels that a machine can boot."""
+def check_boots(machine: Machine, variant: str) -> None:
+    """Refuse a name that is not one of the kernels that the machine can boot."""
     slight = (path.stem for path in (CONFIGS / machine.name).iterdir() if _is_slight(path.stem))
-    return ["ours", "debug", "peer", "coverage", *sorted(slight)]
+    valid = ["ours", "debug", "peer", "coverage", *sorted(slight)]
+    if variant not in valid:
+        raise Error(f"{machine.name} boots no kernel '{variant}'; "
+                    f"valid kernels: {', '.join(valid)}")
 
 
 def _read_config(path: Path) -> dict[str, str]:
@@ -99,10 +102,9 @@ def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
 
 
 def build(machine: Machine, variant: str) -> Path:
-    """Return a folder with a kernel to boot as "image", its vmlinux, config and modules/."""
-    if variant not in variants(machine):
-        raise Error(f"{machine.name} has no kernel '{variant}'; "
-                    f"valid kernels: {', '.join(variants(machine))}")
+    """Return a folder with a kernel as "image", its vmlinux, config and modules/."""
+    if variant not in machine.unbooted_variants:
+        check_boots(machine, variant)
 
     def make(step: Step, out: Path) -> None:
         with configured(step, machine, variant) as tree:

@@ -67,6 +67,7 @@ def _share(tag: str, path: Path, writable: bool = False) -> list[str]:
 
 def _arguments(spec: Guest) -> list[str]:
     machine = spec.machine
+    kernel.check_boots(machine, spec.variant)
     qemu.build()
     linux = kernel.build(machine, spec.variant)
     programs = guest.programs(machine)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from pmukit import Error, cache, sources, tap
+from pmukit import Error, cache, kernel, machine, sources, tap
 
 
 class InScratchCache(unittest.TestCase):
@@ -104,6 +104,15 @@ class Trees(InScratchCache):
             core.write_text(text)
             os.utime(core, (1, 1))
             self.assertEqual((sources.linux() / "tree/kernel/events/core.c").read_text(), text)
+
+
+class Kernels(unittest.TestCase):
+    def test_those_that_do_not_boot_can_be_built(self):
+        power = machine.load("ppc64le")
+        self.enterContext(mock.patch.object(cache, "identity"))
+        self.enterContext(mock.patch.object(cache, "product", lambda name, *_: Path(name)))
+        self.assertEqual(kernel.build(power, "big-endian").name, "linux-ppc64le-big-endian")
+        self.assertRaisesRegex(Error, "valid kernels", kernel.build, power, "gpu-hosts")
 
 
 class Counting(unittest.TestCase):

@@ -88,6 +88,7 @@ class Failures(unittest.TestCase):
                              (["ppc64le", "--set", "gpci.chips=0"], b"1 to 4096"),
                              (["ppc64le", "--set", "gpci.chips=2,x=y"], b"1 to 4096"),
                              (["ppc64le", "--set", "gpci.value=1:2:3"], b"REQUEST:UNIT"),
+                             (["ppc64le", "--kernel", "big-endian"], b"ours, debug"),
                              (["arm64", "--cpus", "0"], b"1 to 8"),
                              (["arm64", "--peer", "--debug"], b"not allowed"), ([], b"arm64")):
             result = vm(*words)
