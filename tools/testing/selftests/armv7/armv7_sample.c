@@ -59,6 +59,9 @@ static struct profile profile_of_system_calls(enum modes modes, __u64 *count)
 
 	for (int i = 0; i < 200000; i++) {
 		getppid();
+		/* With the same work in each round, samples could keep to a few places in it. */
+		if (rand() % 16 == 0)
+			getpgid(0);
 		if (i % 4 == 0)
 			spin(1);
 	}
