@@ -43,37 +43,6 @@ const char *try_to_read(const char *path)
 	return text;
 }
 
-/* It stays open, since opening a file costs this kernel more than most steps do. */
-static int fail_nth = -1;
-static bool failing;
-
-void fail_prepare(void)
-{
-	fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY | O_CLOEXEC);
-	if (fail_nth < 0)
-		fault("this kernel cannot inject faults: %m");
-}
-
-static bool set_fail_nth(unsigned int nth)
-{
-	char number[16];
-
-	return write(fail_nth, number, sprintf(number, "%u", nth)) > 0;
-}
-
-void fail_soon(unsigned int within)
-{
-	failing = set_fail_nth(1 + below(within));
-}
-
-void fail_no_more(void)
-{
-	/* The first try may be the very thing that fails. */
-	if (failing && !set_fail_nth(0))
-		set_fail_nth(0);
-	failing = false;
-}
-
 void hotplug_step(void)
 {
 	const char *path = strdupa(some_file("/sys/devices/system/cpu/cpu*/online") ?: "");
@@ -91,19 +60,45 @@ void hotplug_step(void)
 	}
 }
 
-static void rebind(const char *driver, const char *slot)
+static bool tell_driver(const char *driver, const char *action, const char *slot)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), DRIVERS "%s/unbind", driver);
-	try_to_write(path, slot);
+	snprintf(path, sizeof(path), DRIVERS "%s/%s", driver, action);
+	return try_to_write(path, slot);
+}
+
+static void rebind(const char *driver, const char *slot)
+{
+	tell_driver(driver, "unbind", slot);
 	nap(300);
 
-	snprintf(path, sizeof(path), DRIVERS "%s/bind", driver);
 	fail_soon(120);
-	try_to_write(path, slot);
+	tell_driver(driver, "bind", slot);
 	fail_no_more();
-	try_to_write(path, slot);
+	tell_driver(driver, "bind", slot);
+}
+
+bool starve_probes(const char *driver)
+{
+	unsigned int tries = 0, refusals = 0;
+	char pattern[PATH_MAX], *slot;
+	bool bound = true, starved;
+
+	snprintf(pattern, sizeof(pattern), DRIVERS "%s/0*", driver);
+	slot = strdupa(basename(some_file(pattern) ?: ""));
+	do {
+		if (bound && !tell_driver(driver, "unbind", slot))
+			fault("%s does not let go of '%s': %m", driver, slot);
+		fail_at(++tries);
+		bound = tell_driver(driver, "bind", slot);
+		starved = fail_happened();
+		fail_no_more();
+		refusals += !bound;
+	} while (starved);
+
+	ksft_print_msg("%u probes, of which %u failed\n", tries, refusals);
+	return refusals && bound;
 }
 
 static void replug(const char *driver, const char *slot)

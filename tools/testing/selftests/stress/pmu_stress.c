@@ -2,8 +2,10 @@
 /*
  * pmu_stress SEED SECONDS: start the actors, kill some now and then, and judge
  * the kernel afterwards. An oops or a warning ends the guest by itself.
- *
  * The seed fixes each actor's choices. How they interleave is up to the scheduler.
+ *
+ * pmu_stress probes: fail each allocation of the GPUs' probes in turn, and judge likewise.
+ * The actors rebind too seldom to reach them all.
  */
 #include <err.h>
 #include <glob.h>
@@ -23,7 +25,6 @@
 #include "stress.h"
 #include "system.h"
 
-#define DEBUGFS		"/sys/kernel/debug/"
 #define KMEMLEAK	DEBUGFS "kmemleak"
 /* Kmemleak overlooks younger objects. */
 #define LEAK_AGE_S	6
@@ -183,12 +184,7 @@ static void prepare_kernel(void)
 	if (!exists(KMEMLEAK) || !try_to_write(KMEMLEAK, "clear"))
 		errx(2, "this needs scripts/vm --debug --append kmemleak=on");
 
-	write_text(DEBUGFS "failslab/ignore-gfp-wait", "N");
-	write_text(DEBUGFS "failslab/verbose", "0");
-	write_text(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "N");
-	write_text(DEBUGFS "fail_page_alloc/min-order", "0");
-	write_text(DEBUGFS "fail_page_alloc/verbose", "0");
-	write_text(DEBUGFS "fail_usercopy/verbose", "0");
+	fail_allow();
 	/* A sample takes this kernel most of a millisecond. */
 	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "500");
 
@@ -267,9 +263,25 @@ static void report(void)
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
 	ksft_test_result(tallies[OPENED] && tallies[REFUSED] && tallies[HOTPLUGS],
 			 "the actors got somewhere\n");
+}
+
+static void judge_kernel(void)
+{
 	ksft_test_result(nothing_leaked(), "no memory leaked\n");
 	ksft_test_result(drivers_are_idle(), "the drivers are idle\n");
 	ksft_test_result(checkers_stayed_on(), "lockdep is on, and the kernel is not tainted\n");
+}
+
+static void test_probes(void)
+{
+	ksft_print_header();
+	ksft_set_plan(5);
+	prepare_kernel();
+	fail_prepare();
+	ksft_test_result(starve_probes("qemu-gpu-ctxsw"), "gpu_ctxsw binds after every failure\n");
+	ksft_test_result(starve_probes("qemu-gpu-pc"), "gpu_pc binds after every failure\n");
+	judge_kernel();
+	ksft_finished();
 }
 
 int main(int argc, char **argv)
@@ -277,8 +289,10 @@ int main(int argc, char **argv)
 	int seed = argc == 3 ? atoi(argv[1]) : 0, seconds = argc == 3 ? atoi(argv[2]) : 0;
 	time_t end;
 
+	if (argc == 2 && !strcmp(argv[1], "probes"))
+		test_probes();
 	if (!seed || seconds < 1)
-		errx(2, "usage: pmu_stress SEED SECONDS");
+		errx(2, "usage: pmu_stress SEED SECONDS | probes");
 	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
 	if (stage == MAP_FAILED)
@@ -299,5 +313,6 @@ int main(int argc, char **argv)
 		__atomic_store_n(&stage->over, seconds_now() >= end, __ATOMIC_RELAXED);
 
 	report();
+	judge_kernel();
 	ksft_finished();
 }

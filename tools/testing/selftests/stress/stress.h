@@ -12,7 +12,8 @@
 
 #include "kselftest.h"
 
-#define PMUS "/sys/bus/event_source/devices/"
+#define PMUS	"/sys/bus/event_source/devices/"
+#define DEBUGFS	"/sys/kernel/debug/"
 
 /* pmu_stress.c */
 /* Fail the run, from any actor. */
@@ -61,13 +62,21 @@ bool exists(const char *pattern);
 bool try_to_write(const char *path, const char *text);
 /* Return a file's first 64 KiB, until the next call; "" if it cannot be read. */
 const char *try_to_read(const char *path);
+/* Return whether some probes failed, and the first that lacked nothing did not. */
+bool starve_probes(const char *driver);
+
+/* failures.c */
+/* Set up the kernel, and then each process. */
+void fail_allow(void);
+void fail_prepare(void);
 /*
  * Make one of the calling thread's next few allocations or user copies fail; or,
  * none. A signal that is handled in between may turn into SIGSEGV.
  */
-void fail_prepare(void);
+void fail_at(unsigned int nth);
 void fail_soon(unsigned int within);
 void fail_no_more(void);
+bool fail_happened(void);
 
 /* The actors' steps */
 void client_step(void);
