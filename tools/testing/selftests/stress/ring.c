@@ -39,7 +39,7 @@ static void take_branches(struct sample *sample)
 {
 	__u64 wanted = sample->attr->branch_sample_type, count = *take(sample, 1);
 
-	take(sample, count && wanted & PERF_SAMPLE_BRANCH_HW_INDEX);
+	take(sample, bits(wanted & PERF_SAMPLE_BRANCH_HW_INDEX));
 	while (count--) {
 		const __u64 *entry = take(sample, 3);
 
