@@ -81,6 +81,8 @@ static void open_event(struct slot *slot)
 	tally(fd < 0 ? REFUSED : OPENED);
 	if (fd < 0)
 		return;
+	if (attr.type != PERF_TYPE_SOFTWARE && attr.type != PERF_TYPE_TRACEPOINT)
+		tally(OURS);
 	*slot = (struct slot){ .open = true, .fd = fd, .request = request };
 	/*
 	 * Perf's own sizes can be off. Software events that fire together add up theirs,

@@ -254,14 +254,14 @@ static void report(void)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++)
 		steps += stage->actors[i].steps;
-	ksft_print_msg("%lu operations: %lu events opened, %lu refused, %lu records checked\n",
-		       steps, tallies[OPENED], tallies[REFUSED], tallies[RECORDS]);
+	ksft_print_msg("%lu operations: %lu events opened (%lu ours), %lu refused, %lu records\n",
+		       steps, tallies[OPENED], tallies[OURS], tallies[REFUSED], tallies[RECORDS]);
 	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu hardware faults, %lu snapshots\n",
 		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[MISDEEDS],
 		       tallies[SNAPSHOTS]);
 
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
-	ksft_test_result(tallies[OPENED] && tallies[REFUSED] && tallies[HOTPLUGS],
+	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS],
 			 "the actors got somewhere\n");
 }
 

@@ -21,7 +21,10 @@ void fault(const char *format, ...) __attribute__((format(printf, 1, 2), noretur
 pid_t some_actor(void);
 
 /* What the run got to see, so that one in which nothing worked does not pass */
-enum tally { OPENED, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, MISDEEDS, SNAPSHOTS, TALLIES };
+enum tally {
+	OPENED, OURS, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, MISDEEDS, SNAPSHOTS, TALLIES
+};
+
 void tally(enum tally what);
 
 /* dice.c */
