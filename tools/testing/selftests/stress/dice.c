@@ -10,6 +10,8 @@
 
 #include "stress.h"
 
+unsigned int tempo = 1;
+
 void dice_seed(__u64 seed)
 {
 	srandom(seed ^ seed >> 32);
@@ -62,5 +64,5 @@ const char *some_file(const char *pattern)
 
 void nap(unsigned int most_ms)
 {
-	usleep(below(1000 * most_ms));
+	usleep(below(1000 * most_ms) / tempo);
 }

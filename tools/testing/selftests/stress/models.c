@@ -36,7 +36,7 @@ static const struct {
 
 void model_step(void)
 {
-	unsigned int model, ns = 1 + below(MOST_NS);
+	unsigned int model, ns = 1 + below(MOST_NS) / tempo;
 	const char *assignment;
 	char duration[16];
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmu_stress SEED SECONDS: start the actors, kill some now and then, and judge
- * the kernel afterwards. An oops or a warning ends the guest by itself.
+ * pmu_stress [--icount] SEED SECONDS: start the actors, kill some now and then, and
+ * judge the kernel afterwards. An oops or a warning ends the guest by itself.
  * The seed fixes each actor's choices. How they interleave is up to the scheduler.
  *
  * pmu_stress probes: fail each allocation of the GPUs' probes in turn, and judge likewise.
@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/rseq.h>
 #include <sys/syscall.h>
@@ -29,6 +30,8 @@
 /* Kmemleak overlooks younger objects. */
 #define LEAK_AGE_S	6
 #define HUNG_S		100
+/* The host's seconds to each of a busy debug guest's, roughly, under scripts/vm --icount */
+#define ICOUNT_TEMPO	15
 
 static const struct role {
 	const char *name;
@@ -57,6 +60,7 @@ static struct {
 		time_t last_moved;
 	} actors[ARRAY_SIZE(roles)];
 	unsigned long tallies[TALLIES];
+	time_t longest_stall;
 	bool over;
 } *stage;
 
@@ -140,6 +144,7 @@ static void show_stuck(pid_t pid)
 	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++) {
 		snprintf(path, sizeof(path), "/proc/%d/%s", pid, files[i]);
 		show(path);
+		show("/proc/interrupts");
 		sleep(1);
 	}
 	/* This line makes scripts/vm show the log. */
@@ -166,6 +171,8 @@ static unsigned int supervise(__u64 seed)
 			if (!is_over())
 				start(i, seed);
 		} else if (actor->steps != actor->steps_seen) {
+			stage->longest_stall = MAX(stage->longest_stall,
+						   seconds_now() - actor->last_moved);
 			actor->steps_seen = actor->steps;
 			actor->last_moved = seconds_now();
 			/* Only one that moves, or the kill could hide a hang. */
@@ -259,6 +266,7 @@ static void report(void)
 	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu hardware faults, %lu snapshots\n",
 		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[MISDEEDS],
 		       tallies[SNAPSHOTS]);
+	ksft_print_msg("the slowest operation took %ld s\n", (long)stage->longest_stall);
 
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
 	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS],
@@ -286,13 +294,20 @@ static void test_probes(void)
 
 int main(int argc, char **argv)
 {
-	int seed = argc == 3 ? atoi(argv[1]) : 0, seconds = argc == 3 ? atoi(argv[2]) : 0;
-	time_t end;
+	int seed, seconds;
+	__u64 end;
 
 	if (argc == 2 && !strcmp(argv[1], "probes"))
 		test_probes();
+	if (argc == 4 && !strcmp(argv[1], "--icount")) {
+		tempo = ICOUNT_TEMPO;
+		argc--;
+		argv++;
+	}
+	seed = argc == 3 ? atoi(argv[1]) : 0;
+	seconds = argc == 3 ? atoi(argv[2]) : 0;
 	if (!seed || seconds < 1)
-		errx(2, "usage: pmu_stress SEED SECONDS | probes");
+		errx(2, "usage: pmu_stress [--icount] SEED SECONDS | probes");
 	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
 	if (stage == MAP_FAILED)
@@ -309,8 +324,9 @@ int main(int argc, char **argv)
 		if (exists(roles[i].needs))
 			start(i, seed);
 	}
-	for (end = seconds_now() + seconds; supervise(seed); usleep(200000))
-		__atomic_store_n(&stage->over, seconds_now() >= end, __ATOMIC_RELAXED);
+	end = now_ns() + seconds * 1000000000ULL / tempo;
+	for (; supervise(seed); usleep(200000 / tempo))
+		__atomic_store_n(&stage->over, now_ns() >= end, __ATOMIC_RELAXED);
 
 	report();
 	judge_kernel();

@@ -37,6 +37,8 @@ __u64 odd_number(void);
 #define ONE_OF(...) ((__VA_ARGS__)[below(ARRAY_SIZE(__VA_ARGS__))])
 /* Return the name of a random file that matches, or NULL. It lasts until the next call. */
 const char *some_file(const char *pattern);
+/* How many times shorter than stated all pauses are */
+extern unsigned int tempo;
 void nap(unsigned int most_ms);
 
 /* attr.c */
