@@ -2,6 +2,7 @@
 """The host's half of hwctl: from keys to QOM properties."""
 
 import re
+import time
 
 from . import Error
 from .link import Monitor
@@ -9,6 +10,7 @@ from .machine import Key, Machine
 
 USAGE = """usage: hwctl KEY                                  print a value
        hwctl [--after NS] [--for NS] KEY=VALUE    change it, now or on the guest's clock
+       hwctl --host-time                          print the host's seconds since 1970
 """
 MAX_NS = 1 << 60
 ALARM = "alarm"
@@ -55,6 +57,8 @@ class Hardware:
         """Act on hwctl's arguments, and return what it should print."""
         if words in ([], ["-h"], ["--help"]):
             return f"{USAGE}\n{self.machine.describe_keys()}"
+        if words == ["--host-time"]:
+            return f"{time.time():.0f}\n"
 
         times = {}
         while len(words) > 1 and words[0] in ("--after", "--for"):

@@ -140,6 +140,11 @@ class Hwctl(unittest.TestCase):
         self.assertEqual(shell(f"r=$({script.replace('$$', '$BASHPID')}); echo $r",
                                "--icount").stdout, b"el1 off on on off\n")
 
+    def test_tells_the_hosts_time(self):
+        before = int(time.time())
+        told = int(shell("hwctl --host-time", "--icount").stdout)
+        self.assertIn(told, range(before, int(time.time()) + 2))
+
     def test_refuses_bad_requests(self):
         result = shell("for w in nope brbe.isb=2 el=vhe brbe.accesses=0 '--for 0 brbe.isb=on' "
                        "'--after x brbe.isb=on' '--after 5 el'; do hwctl $w; echo $?; done")

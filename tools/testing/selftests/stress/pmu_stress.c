@@ -23,6 +23,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "link.h"
 #include "stress.h"
 #include "system.h"
 
@@ -30,8 +31,8 @@
 /* Kmemleak overlooks younger objects. */
 #define LEAK_AGE_S	6
 #define HUNG_S		100
-/* The host's seconds to each of a busy debug guest's, roughly, under scripts/vm --icount */
-#define ICOUNT_TEMPO	15
+/* Under scripts/vm --icount, each second of a busy debug guest takes tens of the host's. */
+#define ICOUNT_TEMPO	25
 
 static const struct role {
 	const char *name;
@@ -86,6 +87,19 @@ void fault(const char *format, ...)
 static time_t seconds_now(void)
 {
 	return now_ns() / 1000000000;
+}
+
+static time_t host_seconds(void)
+{
+	time_t seconds;
+	char *reply;
+
+	if (tempo == 1)
+		return seconds_now();
+	reply = link_hwctl((char *[]){ "--host-time", NULL });
+	seconds = atoll(reply);
+	free(reply);
+	return seconds;
 }
 
 static bool is_over(void)
@@ -295,7 +309,7 @@ static void test_probes(void)
 int main(int argc, char **argv)
 {
 	int seed, seconds;
-	__u64 end;
+	time_t end;
 
 	if (argc == 2 && !strcmp(argv[1], "probes"))
 		test_probes();
@@ -324,9 +338,12 @@ int main(int argc, char **argv)
 		if (exists(roles[i].needs))
 			start(i, seed);
 	}
-	end = now_ns() + seconds * 1000000000ULL / tempo;
-	for (; supervise(seed); usleep(200000 / tempo))
-		__atomic_store_n(&stage->over, now_ns() >= end, __ATOMIC_RELAXED);
+	end = host_seconds() + seconds;
+	for (unsigned int polls = 0; supervise(seed); polls++) {
+		if (polls % tempo == 0 && host_seconds() >= end)
+			__atomic_store_n(&stage->over, true, __ATOMIC_RELAXED);
+		usleep(200000 / tempo);
+	}
 
 	report();
 	judge_kernel();
