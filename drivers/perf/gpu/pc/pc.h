@@ -51,8 +51,10 @@ struct gpu_pc_method {
  * @method: NULL if the GPU cannot do it
  * @sessions: its events
  * @since: when the first of the active ones was enabled; under the PMU's lock
- * @changed: they have been started or stopped since the thread last looked
- * @waker: wakes the thread for that
+ * @active_set: a fingerprint of which ones are active; under the PMU's lock
+ * @seen_set: @active_set when the thread last looked
+ * @changed: it has to look again
+ * @waker: wakes the thread if so
  * @thread: exists while there are users
  * @pace: the thread's
  * @cursor: the thread's
@@ -66,6 +68,8 @@ struct gpu_pc_sampler {
 	const struct gpu_pc_method *method;
 	struct gpu_pc_sessions sessions;
 	u64 since;
+	u64 active_set;
+	u64 seen_set;
 	bool changed;
 	struct irq_work waker;
 	struct task_struct *thread;
@@ -169,8 +173,8 @@ extern const struct gpu_pc_method gpu_pc_host_trap;
 void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc);
 int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval);
 void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler);
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, u64 since, bool renewed);
-void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler);
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool renewed);
+void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event);
 void gpu_pc_sampler_flush(struct gpu_pc_sampler *sampler);
 bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes);
 void gpu_pc_report(struct gpu_pc_sampler *sampler);

@@ -41,12 +41,12 @@ static void gpu_pc_close(struct gpu_pmu *pmu, struct gpu_event *event)
 
 static void gpu_pc_start(struct gpu_pmu *pmu, struct gpu_event *event, bool renewed)
 {
-	gpu_pc_sampler_start(gpu_pc_sampler_of(pmu, event), event->since, renewed);
+	gpu_pc_sampler_start(gpu_pc_sampler_of(pmu, event), event, renewed);
 }
 
 static void gpu_pc_stop(struct gpu_pmu *pmu, struct gpu_event *event)
 {
-	gpu_pc_sampler_stop(gpu_pc_sampler_of(pmu, event));
+	gpu_pc_sampler_stop(gpu_pc_sampler_of(pmu, event), event);
 }
 
 static void gpu_pc_flush(struct gpu_pmu *pmu)

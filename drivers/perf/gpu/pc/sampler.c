@@ -2,6 +2,7 @@
 /*
  * The thread that runs a method, for as long as the method has users
  */
+#include <linux/hash.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/sched/cputime.h>
@@ -72,6 +73,7 @@ static void gpu_pc_step(struct gpu_pmu *pmu, void *argument)
 	if (new == GPU_PC_RUNNING && old != GPU_PC_RUNNING)
 		gpu_pc_pace_resume(&sampler->pace, sampler->since);
 
+	WRITE_ONCE(sampler->seen_set, sampler->active_set);
 	/* Nothing but the thread's own next step leads out of STOPPING. */
 	WRITE_ONCE(sampler->changed, new == GPU_PC_STOPPING);
 }
@@ -162,16 +164,25 @@ static int gpu_pc_thread(void *argument)
 	return 0;
 }
 
+/*
+ * Perf stops and restarts our events at each switch to a task that has pinned ones. If
+ * that woke the thread, it would preempt the task every time, before the task had run.
+ */
 static void gpu_pc_wake(struct irq_work *work)
 {
-	wake_up_process(container_of(work, struct gpu_pc_sampler, waker)->thread);
+	struct gpu_pc_sampler *sampler = container_of(work, struct gpu_pc_sampler, waker);
+
+	if (READ_ONCE(sampler->active_set) != READ_ONCE(sampler->seen_set))
+		WRITE_ONCE(sampler->changed, true);
+	if (READ_ONCE(sampler->changed))
+		wake_up_process(sampler->thread);
 }
 
 void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc)
 {
 	sampler->pc = pc;
 	mutex_init(&sampler->mutex);
-	init_irq_work(&sampler->waker, gpu_pc_wake);
+	sampler->waker = IRQ_WORK_INIT_HARD(gpu_pc_wake);
 }
 
 int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
@@ -186,6 +197,7 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 		return err;
 
 	sampler->pace = (struct gpu_pc_pace) { .interval = sessions->interval * NSEC_PER_USEC };
+	sampler->seen_set = 0;
 	sampler->changed = false;
 	thread = kthread_run(gpu_pc_thread, sampler, "gpu_pc_%u/%u", pc->pmu.number,
 			     sampler->method->id);
@@ -209,24 +221,28 @@ void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler)
 	gpu_pc_session_destroy(&sampler->sessions);
 }
 
-static void gpu_pc_tell_thread(struct gpu_pc_sampler *sampler)
+static void gpu_pc_toggle(struct gpu_pc_sampler *sampler, struct gpu_event *event)
 {
-	WRITE_ONCE(sampler->changed, true);
+	u64 print = (unsigned long)event * GOLDEN_RATIO_64;
+
+	WRITE_ONCE(sampler->active_set, sampler->active_set ^ print);
 	irq_work_queue(&sampler->waker);
 }
 
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, u64 since, bool renewed)
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool renewed)
 {
 	if (!sampler->sessions.active)
-		sampler->since = since;
+		sampler->since = event->since;
 	gpu_pc_session_start(&sampler->sessions, renewed);
-	gpu_pc_tell_thread(sampler);
+	if (renewed)
+		WRITE_ONCE(sampler->changed, true);
+	gpu_pc_toggle(sampler, event);
 }
 
-void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler)
+void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event)
 {
 	gpu_pc_session_stop(&sampler->sessions);
-	gpu_pc_tell_thread(sampler);
+	gpu_pc_toggle(sampler, event);
 }
 
 /* Getting the mutex is enough to see out the samples that the thread holds. */

@@ -3,6 +3,7 @@
  * Sessions that race, and events that outlive their GPU or CPU. This needs two CPUs.
  */
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "common.h"
@@ -152,6 +153,41 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 		event_close(&old[i]);
 		EXPECT_EQ(session_number(METHOD(i), "users"), 0);
 	}
+}
+
+/* Each switch to such a task has perf stop and start the CPU's other events. */
+GPU_TEST(life, a_task_with_a_pinned_event_gets_to_run)
+{
+	struct perf_event_attr pinned = {
+		.size = sizeof(pinned),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		.pinned = 1,
+	};
+	struct event event;
+	int status = -1;
+	pid_t task;
+
+	/* The sampler's thread would wake on an idle CPU, and harm nobody. */
+	write_text("/sys/devices/system/cpu/cpu1/online", "0");
+	waves_at(CODE);
+	event = open_on_gpu(every(variant->method, 0));
+	task = fork();
+	if (!task) {
+		__u64 switches = 0;
+		int fd;
+
+		fd = syscall(SYS_perf_event_open, &pinned, 0, -1, -1, 0);
+		for (int i = 0; i < 10; i++)
+			sleep_ns(MS);
+		_exit(read(fd, &switches, sizeof(switches)) < 0 || switches > 100);
+	}
+	for (int i = 0; i < 20 && !waitpid(task, &status, WNOHANG); i++)
+		sleep_ns(5 * MS * slowdown());
+	/* This frees a task that the sampler's thread keeps from running. */
+	event_close(&event);
+	write_text("/sys/devices/system/cpu/cpu1/online", "1");
+	EXPECT_EQ(status, 0);
 }
 
 int main(int argc, char **argv)
