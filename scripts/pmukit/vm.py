@@ -62,7 +62,7 @@ def _share(tag: str, path: Path, writable: bool = False) -> list[str]:
     return ["-fsdev", f"local,id={tag},security_model=none,multidevs=remap,"
                       f"readonly={'off' if writable else 'on'},"
                       f"path={str(path).replace(',', ',,')}",
-            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},own-as-root=on"]
+            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},all-as-root=on"]
 
 
 def _arguments(spec: Guest) -> list[str]:

@@ -57,11 +57,13 @@ class Commands(unittest.TestCase):
             self.assertEqual(Path(folder, "perf.data").read_bytes()[:8], b"PERFILE2")
 
     # Otherwise perf refuses its own recording, and mount drops to the host's user.
-    def test_the_users_files_are_roots_in_the_guest(self):
+    def test_anybodys_files_are_roots_in_the_guest(self):
         with tempfile.TemporaryDirectory() as folder:
-            result = vm("arm64", "--", "sh", "-c", ": >new; stat -c %u:%g new /bin/mount",
+            Path(folder, "old").touch()
+            os.chown(Path(folder, "old"), os.geteuid() or 1234, os.getegid() or 1234)
+            result = vm("arm64", "--", "sh", "-c", ": >new; stat -c %u:%g old new /bin/mount",
                         cwd=folder)
-        self.assertEqual(result.stdout, b"0:0\n0:0\n")
+        self.assertEqual(result.stdout, b"0:0\n" * 3)
 
     def test_a_folder_that_would_hide_the_guests_is_shared_elsewhere(self):
         self.assertEqual(vm("arm64", "--", "sh", "-c", "pwd -P", cwd="/usr").stdout, b"/mnt/host\n")
