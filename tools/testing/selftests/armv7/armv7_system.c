@@ -8,7 +8,6 @@
 #include "common.h"
 #include "kselftest_harness.h"
 
-#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 #define POWERDOWNS	"/sys/devices/system/cpu/cpu0/cpuidle/state1/usage"
 #define PERIOD		100003
 
@@ -30,8 +29,8 @@ TEST_F(hotplug, cpu_counts_and_samples_again)
 		struct event event;
 
 		event_ioctl(&stale, PERF_EVENT_IOC_ENABLE, 0);
-		write_text(CPU1_ONLINE, "0");
-		write_text(CPU1_ONLINE, "1");
+		set_cpu_online(1, false);
+		set_cpu_online(1, true);
 		run_on_cpu(1);
 		event = event_open(raw_event(CYCLES, USER, PERIOD));
 		EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
@@ -47,8 +46,8 @@ TEST_F(hotplug, leader_that_lost_its_cpu_takes_no_members)
 {
 	struct event leader = event_open_in(raw_event(CYCLES, ALL, 0), -1, 1, -1);
 
-	write_text(CPU1_ONLINE, "0");
-	write_text(CPU1_ONLINE, "1");
+	set_cpu_online(1, false);
+	set_cpu_online(1, true);
 	EXPECT_EQ(event_errno_in(raw_event(INSTRUCTIONS, ALL, 0), -1, 1, leader.fd), ENODEV);
 }
 
@@ -58,9 +57,9 @@ TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 
 	run_on_cpu(1);
 	spin(100000);
-	write_text(CPU1_ONLINE, "0");
+	set_cpu_online(1, false);
 	spin(5000000);
-	write_text(CPU1_ONLINE, "1");
+	set_cpu_online(1, true);
 	run_on_cpu(1);
 	spin(5000000);
 	/* The emulator counts the instructions of all CPUs as one. */

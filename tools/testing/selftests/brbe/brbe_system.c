@@ -8,7 +8,6 @@
 #include "system.h"
 #include "workloads.h"
 
-#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 #define POWERDOWNS	"/sys/devices/system/cpu/cpu0/cpuidle/state1/usage"
 #define PERIOD		(10007 * slowdown())
 
@@ -54,8 +53,8 @@ TEST_F(hotplug, cpu_records_again)
 	for (int round = 0; round < 3; round++) {
 		struct event stale = start_on_cpu(1), event;
 
-		write_text(CPU1_ONLINE, "0");
-		write_text(CPU1_ONLINE, "1");
+		set_cpu_online(1, false);
+		set_cpu_online(1, true);
 		run_on_cpu(1);
 		EXPECT_EQ(probe_snapshot(32 * ENTRY_SIZE, 0), -ENOENT);
 
@@ -73,10 +72,10 @@ TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 
 	run_on_cpu(1);
 	EXPECT_GE(good_samples(&event), 20);
-	write_text(CPU1_ONLINE, "0");
+	set_cpu_online(1, false);
 	EXPECT_GE(good_samples(&event), 0);
 	EXPECT_GE(good_samples(&event), 20);
-	write_text(CPU1_ONLINE, "1");
+	set_cpu_online(1, true);
 	run_on_cpu(1);
 	EXPECT_GE(good_samples(&event), 0);
 	EXPECT_GE(good_samples(&event), 20);

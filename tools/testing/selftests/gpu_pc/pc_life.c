@@ -3,7 +3,6 @@
  * Sessions that race, and events that outlive their GPU or CPU. This needs two CPUs.
  */
 #include <signal.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "common.h"
@@ -169,24 +168,22 @@ GPU_TEST(life, a_task_with_a_pinned_event_gets_to_run)
 	pid_t task;
 
 	/* The sampler's thread would wake on an idle CPU, and harm nobody. */
-	write_text("/sys/devices/system/cpu/cpu1/online", "0");
+	set_cpu_online(1, false);
 	waves_at(CODE);
 	event = open_on_gpu(every(variant->method, 0));
 	task = fork();
 	if (!task) {
-		__u64 switches = 0;
-		int fd;
+		struct event switches = event_open(pinned);
 
-		fd = syscall(SYS_perf_event_open, &pinned, 0, -1, -1, 0);
 		for (int i = 0; i < 10; i++)
 			sleep_ns(MS);
-		_exit(read(fd, &switches, sizeof(switches)) < 0 || switches > 100);
+		_exit(event_count(&switches) > 100);
 	}
 	for (int i = 0; i < 20 && !waitpid(task, &status, WNOHANG); i++)
 		sleep_ns(5 * MS * slowdown());
 	/* This frees a task that the sampler's thread keeps from running. */
 	event_close(&event);
-	write_text("/sys/devices/system/cpu/cpu1/online", "1");
+	set_cpu_online(1, true);
 	EXPECT_EQ(status, 0);
 }
 

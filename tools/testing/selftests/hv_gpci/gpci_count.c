@@ -6,8 +6,6 @@
 #include "kselftest_harness.h"
 
 #define FAILED_READS	PMU "interface/failed_reads"
-#define CPU0_ONLINE	"/sys/devices/system/cpu/cpu0/online"
-#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 FIXTURE(count) {};
 FIXTURE_SETUP(count) {}
@@ -180,14 +178,14 @@ TEST_F(count, hotplug_loses_nothing)
 	struct watch watch_0 = watch_start(&on_0), watch_1 = watch_start(&on_1);
 
 	EXPECT_EQ(read_number(PMU "cpumask"), 0);
-	write_text(CPU1_ONLINE, "0");
-	write_text(CPU1_ONLINE, "1");
-	write_text(CPU0_ONLINE, "0");
+	set_cpu_online(1, false);
+	set_cpu_online(1, true);
+	set_cpu_online(0, false);
 	EXPECT_EQ(read_number(PMU "cpumask"), 1);
-	write_text(CPU0_ONLINE, "1");
-	write_text(CPU1_ONLINE, "0");
+	set_cpu_online(0, true);
+	set_cpu_online(1, false);
 	EXPECT_EQ(read_number(PMU "cpumask"), 0);
-	write_text(CPU1_ONLINE, "1");
+	set_cpu_online(1, true);
 	run_on_cpu(0);
 	busy_us(10000);
 	EXPECT_NEAR(watch_error(&watch_0, rate(1, 8)), 0, SLACK);

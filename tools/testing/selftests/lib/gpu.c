@@ -247,8 +247,3 @@ void load(void)
 		err(1, "loading %s", gpu.driver);
 	close(fd);
 }
-
-void set_cpu_online(int cpu, bool online)
-{
-	write_text(path("/sys/devices/system/cpu/cpu%d/online", cpu), online ? "1" : "0");
-}

@@ -57,7 +57,6 @@ void reappear(void);
 void unload(void);
 void load(void);
 
-void set_cpu_online(int cpu, bool online);
 const char *first_line(const char *path);
 void sleep_ns(long long ns);
 long long raw_ns(void);

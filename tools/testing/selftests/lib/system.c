@@ -98,6 +98,14 @@ void run_on_cpu(int cpu)
 		err(1, "moving to CPU %d", cpu);
 }
 
+void set_cpu_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	write_text(path, online ? "1" : "0");
+}
+
 void become_nobody(void)
 {
 	/* Debian's default forbids perf to ordinary users altogether. */

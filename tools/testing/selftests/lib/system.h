@@ -29,6 +29,7 @@ long long now_ns(void);
 long last_tick(void);
 
 void run_on_cpu(int cpu);
+void set_cpu_online(int cpu, bool online);
 void become_nobody(void);
 
 /* Let no other task run: a task switch would rightly empty the buffer. */
