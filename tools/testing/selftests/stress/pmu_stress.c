@@ -58,10 +58,9 @@ static struct {
 	struct actor {
 		pid_t pid;
 		unsigned long steps, steps_seen, lives;
-		time_t last_moved;
+		time_t last_moved, slowest;
 	} actors[ARRAY_SIZE(roles)];
 	unsigned long tallies[TALLIES];
-	time_t longest_stall;
 	bool over;
 } *stage;
 
@@ -185,8 +184,7 @@ static unsigned int supervise(__u64 seed)
 			if (!is_over())
 				start(i, seed);
 		} else if (actor->steps != actor->steps_seen) {
-			stage->longest_stall = MAX(stage->longest_stall,
-						   seconds_now() - actor->last_moved);
+			actor->slowest = MAX(actor->slowest, seconds_now() - actor->last_moved);
 			actor->steps_seen = actor->steps;
 			actor->last_moved = seconds_now();
 			/* Only one that moves, or the kill could hide a hang. */
@@ -273,14 +271,19 @@ static void report(void)
 	const unsigned long *tallies = stage->tallies;
 	unsigned long steps = 0;
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++)
-		steps += stage->actors[i].steps;
+	for (unsigned int i = 0; i < ARRAY_SIZE(roles); i++) {
+		const struct actor *actor = &stage->actors[i];
+
+		steps += actor->steps;
+		if (actor->lives)
+			ksft_print_msg("%-9s %7lu operations, the slowest in %ld s\n",
+				       roles[i].name, actor->steps, (long)actor->slowest);
+	}
 	ksft_print_msg("%lu operations: %lu events opened (%lu ours), %lu refused, %lu records\n",
 		       steps, tallies[OPENED], tallies[OURS], tallies[REFUSED], tallies[RECORDS]);
 	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu hardware faults, %lu snapshots\n",
 		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[MISDEEDS],
 		       tallies[SNAPSHOTS]);
-	ksft_print_msg("the slowest operation took %ld s\n", (long)stage->longest_stall);
 
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
 	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS],
