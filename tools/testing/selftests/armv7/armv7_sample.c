@@ -2,7 +2,9 @@
 /*
  * Every period has its sample, in the right place, whatever the interrupt does.
  */
+#include <err.h>
 #include <sched.h>
+#include <sys/random.h>
 
 #include "common.h"
 #include "kselftest_harness.h"
@@ -53,6 +55,21 @@ TEST_F(sampled, profile_is_70_to_30_and_sums_to_the_count)
 		EXPECT_EQ(profile.events, profile.samples * PERIOD);
 }
 
+/*
+ * A timer's samples wait until it finds the task in their mode, which in mixed
+ * work is a matter of luck. Stay in that mode for two of its longest waits.
+ */
+static void collect_late_samples(enum modes modes)
+{
+	/* A random byte takes the kernel about 30 instructions. */
+	static char bytes[64 << 10];
+
+	if (modes == USER)
+		spin(2000);
+	else if (getrandom(bytes, sizeof(bytes), GRND_INSECURE) != sizeof(bytes))
+		err(1, "getrandom");
+}
+
 static struct profile profile_of_system_calls(enum modes modes, __u64 *count)
 {
 	struct event event = event_start(raw_event(INSTRUCTIONS, modes, 10007));
@@ -65,6 +82,7 @@ static struct profile profile_of_system_calls(enum modes modes, __u64 *count)
 		if (i % 4 == 0)
 			spin(1);
 	}
+	collect_late_samples(modes);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 	*count = event_count(&event);
 	return take_profile(&event);
@@ -86,7 +104,7 @@ TEST(kernel_samples_are_in_the_kernel)
 
 	/* An overflow on the way out of the kernel can only interrupt afterwards. */
 	EXPECT_GT(profile.in_kernel, profile.events * 7 / 10);
-	EXPECT_NEAR(profile.events, count, count / 20);
+	EXPECT_NEAR(profile.events, count, count / 100);
 }
 
 /* Here the counter wraps in kernel mode, as if it had skidded there. */
