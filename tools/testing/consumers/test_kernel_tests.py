@@ -13,6 +13,8 @@ from pmukit.step import JOBS
 
 ARM64 = machine.load("arm64")
 RECIPE = Path(__file__).resolve()
+# An ordinary user's PATH lacks the folder.
+BPFTOOL = "/usr/sbin/bpftool"
 
 
 def in_guest(folder, script, *options):
@@ -62,14 +64,13 @@ def bpf_selftest():
             shutil.rmtree(out / "module")
 
         variables = guest.toolchain(ARM64)
-        bpftool = variables["BPFTOOL"]
         (out / "vmlinux.h").write_text(
-            step.run(bpftool, "btf", "dump", "file", linux / "vmlinux", "format", "c"))
+            step.run(BPFTOOL, "btf", "dump", "file", linux / "vmlinux", "format", "c"))
         step.run("clang", "-target", "bpf", "-O2", "-g", "-D__TARGET_ARCH_arm64", f"-I{out}",
                  f"-I{guest.root(ARM64)}/tree/usr/include", "-c",
                  tests / "progs/get_branch_snapshot.c", "-o", out / "get_branch_snapshot.o")
         (out / "get_branch_snapshot.skel.h").write_text(
-            step.run(bpftool, "gen", "skeleton", out / "get_branch_snapshot.o"))
+            step.run(BPFTOOL, "gen", "skeleton", out / "get_branch_snapshot.o"))
         (out / "prog_tests").mkdir()
         (out / "prog_tests/tests.h").write_text("DEFINE_TEST(get_branch_snapshot)\n")
         step.run(*shlex.split(variables["CC"]), "-D_GNU_SOURCE", "-rdynamic", f"-I{out}",
