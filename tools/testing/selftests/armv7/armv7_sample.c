@@ -212,15 +212,21 @@ TEST(group_is_read_at_one_instant)
 
 TEST(what_the_throttle_takes_is_reported)
 {
-	struct event event = event_open(raw_event(CYCLES, ALL, 50));
+	struct event event = event_start(raw_event(CYCLES, ALL, 50));
 	struct profile profile;
-	__u64 count = count_spin(&event, 100000);
+
+	spin(100000);
+	/*
+	 * Samples that are still due when an event is disabled are neither taken
+	 * nor lost. Let it reach a limit instead, once a tick has unthrottled it.
+	 */
+	event_ioctl(&event, PERF_EVENT_IOC_REFRESH, 1);
+	spin(30000);
 
 	profile = take_profile(&event);
 	EXPECT_GT(profile.throttles, 5);
 	EXPECT_GT(profile.lost, 0);
-	/* A debt that is still open at the end is in neither. */
-	EXPECT_NEAR(profile.samples + profile.lost, count / 50, count / 50 / 20);
+	EXPECT_EQ(profile.samples + profile.lost, event_count(&event) / 50);
 }
 
 int main(int argc, char **argv)
