@@ -18,6 +18,9 @@ PERF_CORE = re.compile("/(type|uevent|perf_event_mux_interval_ms|power/.*)$")
 
 def patterns(pages):
     names = re.findall(r"^What:\s*(.*)", "".join(page.read_text() for page in pages), re.M)
+    # Linux's page reaches the PMU by two paths, and gives a folder no final slash.
+    names = [name.replace("/sys/devices/", "/sys/bus/event_source/devices/")
+             for name in (re.sub("hv_gpci/format$", r"\g<0>/", name) for name in names)]
     return [re.sub("/$", "/[^/]+", re.sub("<.*?>", "[^/]+", name))
             .translate(str.maketrans("{,}", "(|)")) for name in names]
 
