@@ -55,7 +55,8 @@ armv7_samples_on_every_cpu() {
 
 brbe_branches_are_the_users_own() {
 	try perf record -j any,u -e cycles:u -c 1000000 -- sh -c "$busy" &&
-		try perf script -F brstack && grep -q '0x.*/0x' out && ! grep -Eq '0xffff.{12}/' out
+		try perf script -F brstack && grep -q '0x.*/0x' out &&
+		! grep -Eq '0xff[0-9a-f]{14}/' out
 }
 
 gpu_ctxsw_ring_makes_sense() {

@@ -92,7 +92,9 @@ TEST(cycles_event_shows_the_program_at_full_depth)
 	attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	keep_the_cpu();
 	event = event_start(attr);
-	spin(1000000);
+	/* Silicon takes fewer cycles for this than the emulator. */
+	while (event_count(&event) < 35 * attr.sample_period)
+		spin(1000000);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 	while (event_next(&event, &sample)) {
