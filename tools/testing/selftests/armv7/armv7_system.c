@@ -18,6 +18,15 @@ static __u64 samples_in_spin(struct event *event, int periods)
 	return take_profile(event).in_spin / PERIOD;
 }
 
+/* The emulator's cycles go on while another CPU works, as when it frees the last ring. */
+static void expect_samples_among_cpus(struct __test_metadata *_metadata, struct event *event)
+{
+	long long start = now_ns(), samples = samples_in_spin(event, 100);
+
+	EXPECT_GE(samples, 98);
+	EXPECT_LE(samples, (now_ns() - start) / PERIOD + 1);
+}
+
 FIXTURE(hotplug) {};
 FIXTURE_SETUP(hotplug) {}
 FIXTURE_TEARDOWN(hotplug) {}
@@ -33,7 +42,7 @@ TEST_F(hotplug, cpu_counts_and_samples_again)
 		set_cpu_online(1, true);
 		run_on_cpu(1);
 		event = event_open(raw_event(CYCLES, USER, PERIOD));
-		EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
+		expect_samples_among_cpus(_metadata, &event);
 		event_close(&event);
 		event_close(&stale);
 		run_on_cpu(0);
@@ -193,9 +202,23 @@ TEST_F(clusters, each_cpu_samples)
 		struct event event = event_open_in(raw_event(CYCLES, USER, PERIOD), 0, cpu, -1);
 
 		run_on_cpu(cpu);
-		EXPECT_NEAR(samples_in_spin(&event, 100), 101, 3);
+		expect_samples_among_cpus(_metadata, &event);
 		event_close(&event);
 	}
+}
+
+/* This checks the emulator, in which all other CPUs are charged for the wait of one. */
+TEST_F(clusters, a_call_to_another_cpu_takes_a_short_turn)
+{
+	struct event event = event_open_in(raw_event(CYCLES, ALL, 0), -1, 1, -1);
+	long long start;
+
+	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+	run_on_cpu(0);
+	start = now_ns();
+	for (int i = 0; i < 100; i++)
+		event_count(&event);
+	EXPECT_LT((now_ns() - start) / 100, PERIOD / 2);
 }
 
 FIXTURE(pmuv1) {};

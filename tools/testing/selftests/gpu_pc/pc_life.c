@@ -2,6 +2,8 @@
 /*
  * Sessions that race, and events that outlive their GPU or CPU. This needs two CPUs.
  */
+#include <glob.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -83,6 +85,45 @@ GPU_TEST(life, a_thousand_enables_beside_a_user_who_is_killed)
 		ASSERT_LE(sample->time, off[span] + SLACK_NS);
 	}
 	EXPECT_GT(samples, SPANS * cu_count() / 5);
+}
+
+/* Return how many threads were moved. */
+static int move_samplers(int cpu)
+{
+	int moved = 0;
+	cpu_set_t set;
+	glob_t tasks;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (glob("/proc/[0-9]*/comm", 0, NULL, &tasks))
+		return 0;
+	for (size_t i = 0; i < tasks.gl_pathc; i++) {
+		/* A task may have ended since it was listed. */
+		FILE *file = fopen(tasks.gl_pathv[i], "r");
+		pid_t pid = atoi(tasks.gl_pathv[i] + strlen("/proc/"));
+		int method;
+
+		if (!file)
+			continue;
+		if (fscanf(file, "gpu_pc_0/%d", &method) == 1)
+			moved += !sched_setaffinity(pid, sizeof(set), &set);
+		fclose(file);
+	}
+	globfree(&tasks);
+	return moved;
+}
+
+/* The thread then has to call the events' CPU in each round, and wait for it. */
+GPU_TEST(life, a_sampler_on_another_cpu_loses_no_round)
+{
+	struct event lost = open_on_gpu(every(variant->method | LOST, BRISK_US));
+
+	waves_at(CODE);
+	ASSERT_EQ(move_samplers(1), 1);
+	event_ioctl(&lost, PERF_EVENT_IOC_RESET, 0);
+	time_to_spin(100 * MS);
+	EXPECT_EQ(event_count(&lost), 0);
 }
 
 GPU_TEST(life, events_follow_to_another_cpu)
