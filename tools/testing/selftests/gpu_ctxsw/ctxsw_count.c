@@ -255,6 +255,26 @@ GPU_TEST(count, being_rescheduled_loses_nothing)
 		    client->result.resident_ns / 50);
 }
 
+static int compare(const void *a, const void *b)
+{
+	const long long *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+/* Each interval comes from one poll's few records, so a poll that is held up skews it. */
+static long long median_poll_interval(void)
+{
+	long long seen[25];
+
+	for (size_t i = 0; i < ARRAY_SIZE(seen); i++) {
+		sleep_ns(2 * MS);
+		seen[i] = statistic("poll_interval_ns");
+	}
+	qsort(seen, ARRAY_SIZE(seen), sizeof(*seen), compare);
+	return seen[ARRAY_SIZE(seen) / 2];
+}
+
 GPU_TEST(count, polling_follows_the_rate)
 {
 	struct event lost;
@@ -268,8 +288,7 @@ GPU_TEST(count, polling_follows_the_rate)
 
 	fd = context_new(20 * US, 1000000, QEMU_GPU_CTXSW_WFI);
 	contexts_run();
-	sleep_ns(50 * MS);
-	EXPECT_NEAR(statistic("poll_interval_ns"), 256 / 8 * 20 * US, 60 * US);
+	EXPECT_NEAR(median_poll_interval(), 256 / 8 * 20 * US, 60 * US);
 	close(fd);
 	sleep_ns(10 * MS);
 	EXPECT_EQ(statistic("poll_interval_ns"), 256 * 4 * US);
