@@ -12,8 +12,12 @@ KEYS = (
     Key("brbe.isb", "ISB leaves a branch record", ("off", "on"), "brbe-isb"),
     Key("brbe.delay", "BANK and PAUSED writes wait for the next ISB or exception",
         ("off", "on"), "brbe-delay"),
+    Key("brbe.el3", "firmware at EL3: none, one that allows BRBE, or one that traps it",
+        ("none", "allows", "traps")),
     Key("brbe.accesses", "BRBE register accesses and instructions so far, on all CPUs",
         property="brbe-accesses"),
+    Key("kvm.hfgitr", "HFGITR_EL2 when a KVM guest was last entered; of use with one CPU",
+        property="guest-hfgitr"),
     Key("el", "where Linux runs: EL1 alone, EL2, or EL1 under KVM (plain or protected)",
         ("el1", "vhe", "nvhe", "protected")),
     Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
@@ -27,6 +31,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
     board = ["virt", "gic-version=3"]
     if settings["el"] != "el1":
         board.append("virtualization=on")
+    if settings["brbe.el3"] != "none":
+        board.append("secure=on")
     if settings["idle"] == "powerdown":
         board.append("idle-powerdown=on")
     # The architected pointer authentication algorithm is very slow to emulate.
@@ -34,6 +40,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
            f"brbe-isb={settings['brbe.isb']}", f"brbe-delay={settings['brbe.delay']}"]
     if settings["brbe.cpus"] == "first":
         cpu.append("brbe-cpus=1")
+    if settings["brbe.el3"] == "traps":
+        cpu.append("brbe-sbrbe=0")
     return ["-machine", ",".join(board), "-cpu", ",".join(cpu),
             *_gpu_ctxsw.qemu_arguments(settings), *_gpu_pc.qemu_arguments(settings)]
 

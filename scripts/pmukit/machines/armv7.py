@@ -10,7 +10,10 @@ KEYS = (
     Key("clusters", "with 2, the upper half of the CPUs are of the other model", ("1", "2")),
     Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
     Key("pmu.irq", "the overflow interrupt: working, not described, described wrongly, "
-        "or one for all CPUs", ("ok", "none", "dead", "shared")),
+        "one for all CPUs, or that one with only the first CPU listed",
+        ("ok", "none", "dead", "shared", "first")),
+    Key("pmu.wfi", "whether the counters run on while the CPU waits; on silicon they stop",
+        ("runs", "stops")),
     Key("pmu.version", "PMUv1 has no mode filters, and is described as a Cortex-A8's",
         ("2", "1")),
     Key("pmu.compatible", "the core that the device tree takes the first PMU for",
@@ -18,6 +21,8 @@ KEYS = (
     Key("pmu.secure", "Secure state keeps the event counters from counting",
         ("off", "on"), "pmu-secure"),
     Key("pmu.sder", "the device tree has secure-reg-access; needs pmu.secure=on", ("off", "on")),
+    Key("pmu.suniden", "with pmu.secure=on, a boot loader has let the first CPU count in user mode",
+        ("off", "on")),
     Key("pmu.muted", "the interrupt does not leave the core", ("off", "on"), "pmu-muted"),
     Key("pmu.lossy", "event counters wrap without a flag, as on some Cortex-A9s",
         ("off", "on"), "pmu-lossy"),
@@ -42,9 +47,11 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
     arguments = ["-machine", ",".join(board), "-cpu", settings["cpu"]]
     # Unlike the options of -cpu, these reach both clusters.
-    for name in "secure", "muted", "lossy":
+    for name in "secure", "suniden", "muted", "lossy":
         arguments += ["-global", f"arm-cpu.pmu-{name}={settings['pmu.' + name]}"]
-    return [*arguments, "-global", f"arm-cpu.pmu-v1={'on' if v1 else 'off'}"]
+    for name, on in ("v1", v1), ("wfi-stops", settings["pmu.wfi"] == "stops"):
+        arguments += ["-global", f"arm-cpu.pmu-{name}={'on' if on else 'off'}"]
+    return arguments
 
 
 MACHINE = Machine(name="armv7", debian_arch="armhf", triplet="arm-linux-gnueabihf",

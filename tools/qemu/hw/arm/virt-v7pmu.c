@@ -24,6 +24,7 @@ static const QEnumLookup wirings = {
         [VIRT_PMU_IRQ_NONE] = "none",
         [VIRT_PMU_IRQ_DEAD] = "dead",
         [VIRT_PMU_IRQ_SHARED] = "shared",
+        [VIRT_PMU_IRQ_FIRST] = "first",
     },
     .size = VIRT_PMU_IRQ__MAX,
 };
@@ -123,6 +124,12 @@ static void add_cluster(VirtMachineState *vms, const char *node,
         }
     } else if (pmu->wiring == VIRT_PMU_IRQ_SHARED) {
         add_shared_spi(vms, node, first, count);
+    } else if (pmu->wiring == VIRT_PMU_IRQ_FIRST) {
+        /* As on i.MX7 Dual, whose node was written for a chip with one CPU */
+        g_autofree char *cpu = g_strdup_printf("/cpus/cpu@%d", first);
+
+        add_shared_spi(vms, node, first, count);
+        qemu_fdt_setprop_phandle(fdt, node, "interrupt-affinity", cpu);
     } else if (pmu->wiring == VIRT_PMU_IRQ_DEAD) {
         add_own_spis(vms, node, first, count, FIRST_LOOSE_SPI);
     } else if (pmu->second_cluster) {
@@ -189,7 +196,7 @@ void virt_v7pmu_class_init(ObjectClass *oc)
     object_class_property_add_enum(oc, "pmu-irq", "VirtPMUWiring", &wirings,
                                    get_wiring, set_wiring);
     object_class_property_set_description(oc, "pmu-irq",
-        "The interrupt of ARMv7 PMUs: ok, none, dead or shared");
+        "The interrupt of ARMv7 PMUs: ok, none, dead, shared or first");
 
     object_class_property_add_str(oc, "pmu-compatible", NULL, set_compatible);
     object_class_property_set_description(oc, "pmu-compatible",

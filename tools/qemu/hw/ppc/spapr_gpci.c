@@ -44,10 +44,17 @@ static const int failure_codes[] = {
     H_PRIVILEGE, H_PARAMETER,
 };
 
-enum { GOOD, EMPTY, STUCK, SINGLE, OVERCOUNT, SIZELESS, RANDOM };
+enum { GOOD, EMPTY, STUCK, SINGLE, OVERCOUNT, SIZELESS, RANDOM, SPARSE };
 static const char *const reply_names[] = {
-    "good", "empty", "stuck", "single", "overcount", "sizeless", "random", NULL
+    "good", "empty", "stuck", "single", "overcount", "sizeless", "random",
+    "sparse", NULL
 };
+
+enum { CAPS_GOOD, CAPS_BARE, CAPS_PARTIAL };
+static const char *const caps_names[] = { "good", "bare", "partial", NULL };
+
+enum { DRAFT_SAME, DRAFT_ABSENT, DRAFT_MOVED };
+static const char *const draft_names[] = { "same", "absent", "moved", NULL };
 
 enum { VERSION_8, VERSION_6 };
 static const char *const version_names[] = { "8", "6", NULL };
@@ -61,7 +68,7 @@ typedef struct Override {
 struct SpaprGPCI {
     DeviceState parent_obj;
 
-    uint64_t fail, reply, version, next_version;
+    uint64_t fail, reply, caps, draft, version, next_version;
     uint64_t ga, expanded, lab, privileged;
     uint64_t processors, chips, domains, partitions, vcpus, spread;
     uint64_t absent, processor, uptime, next_uptime;
@@ -90,10 +97,17 @@ static uint64_t uptime_us(SpaprGPCI *s)
     return s->uptime * G_USEC_PER_SEC + qemu_clock_get_us(QEMU_CLOCK_VIRTUAL);
 }
 
+/* Only a draft header describes these, so real firmware may differ. */
+static bool is_draft(const GPCIRequest *request)
+{
+    return request->id == 0x91 || request->id == 0x95 || request->id == 0xc0;
+}
+
 static bool is_available(SpaprGPCI *s, const GPCIRequest *request)
 {
     if (!request || version(s) < request->first_version ||
-        version(s) > request->last_version) {
+        version(s) > request->last_version ||
+        (is_draft(request) && s->draft == DRAFT_ABSENT)) {
         return false;
     }
     return request->id == GPCI_CAPABILITIES ||
@@ -152,7 +166,9 @@ static bool add_element(SpaprGPCI *s, Call *call, uint32_t unit,
         return false;
     }
     call->used += size;
-    memset(element, 0, size);
+    if (s->reply != SPARSE) {
+        memset(element, 0, size);
+    }
 
     for (unsigned offset = 0; offset < request->size; offset++) {
         const GPCIField *field = gpci_find_field(request, offset);
@@ -177,6 +193,9 @@ static bool add_element(SpaprGPCI *s, Call *call, uint32_t unit,
             stw_be_p(element + request->size + i * ENTRY_SIZE,
                      s->domains - 1 - i % s->domains);
         }
+    } else if (is_draft(request) && s->draft == DRAFT_MOVED) {
+        memmove(element + 4, element, size - 4);
+        memset(element, 0, 4);
     }
     return true;
 }
@@ -230,6 +249,8 @@ static target_long misreply(SpaprGPCI *s, Call *call)
         return too_small(call);
     case SINGLE:
         return list_units(s, call, 1);
+    case SPARSE:
+        return list_units(s, call, UINT_MAX);
     case RANDOM:
         for (size_t i = DATA; i < call->size; i++) {
             call->buffer[i] = g_rand_int(s->random);
@@ -248,6 +269,17 @@ static target_long misreply(SpaprGPCI *s, Call *call)
         }
         return result;
     }
+}
+
+static target_long misreply_capabilities(SpaprGPCI *s, Call *call)
+{
+    list_units(s, call, 1);
+    if (s->caps == CAPS_PARTIAL) {
+        return too_small(call);
+    }
+    stw_be_p(call->buffer + COUNT, 0);
+    stw_be_p(call->buffer + ELEMENT_SIZE, 0);
+    return H_SUCCESS;
 }
 
 /* The checks are in LoPAR's order. */
@@ -281,6 +313,9 @@ static target_long answer(SpaprGPCI *s, Call *call)
     if (s->reply != GOOD && id != GPCI_CAPABILITIES) {
         return misreply(s, call);
     }
+    if (s->caps != CAPS_GOOD && id == GPCI_CAPABILITIES) {
+        return misreply_capabilities(s, call);
+    }
     return list_units(s, call, UINT_MAX);
 }
 
@@ -301,7 +336,7 @@ static target_ulong h_get_perf_counter_info(PowerPCCPU *cpu,
         return H_PARAMETER;
     }
     address_space_read(&address_space_memory, args[0], MEMTXATTRS_UNSPECIFIED,
-                       call.buffer, DATA);
+                       call.buffer, call.size);
     result = answer(the_device, &call);
     /* What is past the reply stays as the guest left it. */
     address_space_write(&address_space_memory, args[0], MEMTXATTRS_UNSPECIFIED,
@@ -386,6 +421,8 @@ typedef struct Setting {
 static const Setting settings[] = {
     { "fail", AT(fail), .names = failure_names },
     { "reply", AT(reply), .names = reply_names },
+    { "caps", AT(caps), .names = caps_names },
+    { "draft", AT(draft), .names = draft_names },
     { "version", AT(version), .names = version_names },
     { "next-version", AT(next_version), .names = version_names },
     { "ga", AT(ga), true, SWITCH },

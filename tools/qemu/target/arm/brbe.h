@@ -70,7 +70,11 @@ typedef struct BRBEProperties {
     uint64_t cpus;
     bool isb;
     bool delay;
+    /* What emulated firmware writes to MDCR_EL3.SBRBE */
+    uint8_t sbrbe;
     uint64_t accesses;
+    /* HFGITR_EL2 at the last entry to a virtual machine */
+    uint64_t guest_hfgitr;
 } BRBEProperties;
 
 #if defined(CONFIG_TCG) && defined(TARGET_AARCH64) && !defined(CONFIG_USER_ONLY)

@@ -12,6 +12,10 @@ typedef struct V7PMUProperties {
     bool secure;
     bool muted;
     bool lossy;
+    bool suniden;
+    bool wfi_stops;
+    /* Not a property: the CPU is in WFI, and wfi_stops is set */
+    bool clock_gated;
     uint64_t accesses;
     uint64_t barriers;
 } V7PMUProperties;
@@ -26,6 +30,12 @@ typedef struct V7PMUProperties {
 /* Call these only where arm_has_v7pmu() is true. */
 void arm_v7pmu_add_properties(Object *obj);
 void arm_v7pmu_define_regs(ArchCPU *cpu);
+
+/* Note that the CPU starts or stops waiting for an interrupt. */
+void arm_v7pmu_set_waiting(CPUArchState *env, bool waiting);
+
+/* Set SDER as a boot loader would have left it, after a reset. */
+void arm_v7pmu_boot_loader(ArchCPU *cpu);
 
 /* Return whether Secure state forbids counting at the current PL. */
 bool arm_v7pmu_prohibited(CPUArchState *env);

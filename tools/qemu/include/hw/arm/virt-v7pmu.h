@@ -13,6 +13,7 @@ typedef enum VirtPMUWiring {
     VIRT_PMU_IRQ_NONE,
     VIRT_PMU_IRQ_DEAD,
     VIRT_PMU_IRQ_SHARED,
+    VIRT_PMU_IRQ_FIRST,
     VIRT_PMU_IRQ__MAX,
 } VirtPMUWiring;
 

@@ -10,6 +10,7 @@
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
 #include "cpu.h"
+#include "cpregs.h"
 #include "internals.h"
 #include "exec/helper-proto.h"
 #include "brbe-internal.h"
@@ -347,6 +348,11 @@ void arm_brbe_exception(CPUARMState *env, int old_el, bool was_aarch64)
 
 void arm_brbe_eret(CPUARMState *env, int old_el, uint64_t source)
 {
+    /* Linux keeps VMID 0 for the host. */
+    if (old_el == 2 && arm_current_el(env) == 1 &&
+        extract64(env->cp15.vttbr_el2, 48, 16)) {
+        env_archcpu(env)->brbe.guest_hfgitr = env->cp15.fgt_exec[FGTREG_HFGITR];
+    }
     change_level(env, BRBE_ERET, el_control(env, old_el, R_BRBCR_ERTN_MASK),
                  el_allowed(env, old_el), source);
 }

@@ -252,6 +252,7 @@ void arm_brbe_add_properties(Object *obj)
     static const Property fixed[] = {
         DEFINE_PROP_UINT8("brbe-records", ARMCPU, brbe.records, 0),
         DEFINE_PROP_UINT64("brbe-cpus", ARMCPU, brbe.cpus, UINT64_MAX),
+        DEFINE_PROP_UINT8("brbe-sbrbe", ARMCPU, brbe.sbrbe, 1),
     };
 
     for (int i = 0; i < ARRAY_SIZE(fixed); i++) {
@@ -261,6 +262,9 @@ void arm_brbe_add_properties(Object *obj)
     object_property_add_bool(obj, "brbe-delay", get_delay, set_delay);
     object_property_add(obj, "brbe-accesses", "uint64", get_accesses,
                         NULL, NULL, NULL);
+    object_property_add_uint64_ptr(obj, "guest-hfgitr",
+                                   &ARM_CPU(obj)->brbe.guest_hfgitr,
+                                   OBJ_PROP_FLAG_READ);
 }
 
 void arm_brbe_finalize(ARMCPU *cpu, Error **errp)

@@ -7,10 +7,13 @@
  */
 
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
 #include "cpu.h"
 #include "cpregs.h"
 #include "internals.h"
+#include "hw/qdev-properties.h"
 #include "qapi/error.h"
+#include "system/runstate.h"
 
 #define CYCLE_COUNTER 31
 #define SDER_SUNIDEN (1 << 1)
@@ -93,6 +96,27 @@ bool arm_v7pmu_prohibited(CPUARMState *env)
            (arm_current_el(env) != 0 || !(env->cp15.sder & SDER_SUNIDEN));
 }
 
+void arm_v7pmu_set_waiting(CPUARMState *env, bool waiting)
+{
+    V7PMUProperties *pmu = &env_archcpu(env)->v7pmu;
+
+    if (pmu->wfi_stops && pmu->clock_gated != waiting) {
+        BQL_LOCK_GUARD();
+
+        pmu_op_start(env);
+        pmu->clock_gated = waiting;
+        pmu_op_finish(env);
+    }
+}
+
+/* A boot loader runs once, on the first CPU. Later resets lose its setting. */
+void arm_v7pmu_boot_loader(ARMCPU *cpu)
+{
+    if (cpu->v7pmu.suniden && CPU(cpu) == first_cpu && !runstate_is_running()) {
+        cpu->env.cp15.sder |= SDER_SUNIDEN;
+    }
+}
+
 static void set_v1(Object *obj, bool value, Error **errp)
 {
     ARMCPU *cpu = ARM_CPU(obj);
@@ -152,8 +176,15 @@ static void set_lossy(Object *obj, bool value, Error **errp)
 
 void arm_v7pmu_add_properties(Object *obj)
 {
+    static const Property fixed[] = {
+        DEFINE_PROP_BOOL("pmu-suniden", ARMCPU, v7pmu.suniden, false),
+        DEFINE_PROP_BOOL("pmu-wfi-stops", ARMCPU, v7pmu.wfi_stops, false),
+    };
     V7PMUProperties *pmu = &ARM_CPU(obj)->v7pmu;
 
+    for (int i = 0; i < ARRAY_SIZE(fixed); i++) {
+        qdev_property_add_static(DEVICE(obj), &fixed[i]);
+    }
     object_property_add_bool(obj, "pmu-v1", NULL, set_v1);
     object_property_add_bool(obj, "pmu-secure", get_secure, set_secure);
     object_property_add_bool(obj, "pmu-muted", get_muted, set_muted);
