@@ -72,13 +72,21 @@ static void counters_start_negative(struct kunit *test)
 
 static void waits_follow_the_pace(struct kunit *test)
 {
-	struct v7_pace two_per_ns = { 2000, 1000 }, stopped = { 0, 1000 }, slow = { 1, U32_MAX };
+	const u32 two_per_ns = 2000000;
 
 	KUNIT_EXPECT_EQ(test, v7_period_wait(500000, two_per_ns), 250000);
 	KUNIT_EXPECT_EQ(test, v7_period_wait(1, two_per_ns), 10000);
-	KUNIT_EXPECT_EQ(test, v7_period_wait(1, stopped), 1000000);
+	KUNIT_EXPECT_EQ(test, v7_period_wait(1, 0), 1000000);
 	KUNIT_EXPECT_EQ(test, v7_period_wait(1ULL << 32, two_per_ns), 1000000);
-	KUNIT_EXPECT_EQ(test, v7_period_wait(S64_MAX, slow), 1000000);
+	KUNIT_EXPECT_EQ(test, v7_period_wait(S64_MAX, 1), 1000000);
+}
+
+static void pace_rises_at_once_and_falls_slowly(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, v7_period_pace(1000, 40000, 20000), 2000000);
+	KUNIT_EXPECT_EQ(test, v7_period_pace(1000, 200, 1000000), 800);
+	KUNIT_EXPECT_EQ(test, v7_period_pace(1, 0, 1000000), 0);
+	KUNIT_EXPECT_EQ(test, v7_period_pace(0, U32_MAX, 10000), U32_MAX);
 }
 
 static struct kunit_case cases[] = {
@@ -86,6 +94,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_event_is_in_one_period),
 	KUNIT_CASE(counters_start_negative),
 	KUNIT_CASE(waits_follow_the_pace),
+	KUNIT_CASE(pace_rises_at_once_and_falls_slowly),
 	{}
 };
 

@@ -44,7 +44,7 @@
  * @named_events: A mask of the common events that sysfs shows
  * @irq_trouble: Why some CPU has no interrupt, or NULL
  * @has_filters: Events can be limited to user or kernel mode
- * @set_suniden: The device tree has secure-reg-access
+ * @set_suniden: The device tree or the boot loader allows counting in Secure user mode
  * @blocked: The event counters were last seen not to count in kernel mode
  * @announced: The boot message is out, so later trouble needs its own
  */
@@ -87,8 +87,10 @@ struct v7_reader {
  * @type: For PMXEVTYPER
  * @value: The counter's value up to which the event's count is complete
  * @debt: The samples that it is owed
+ * @deferred: How many of those count as lost until its task runs again
  * @reader: The thread that reads it from user space, or NULL
- * @pace: For sampling by timer, how fast it counts
+ * @pace: For sampling by timer, its events a millisecond in tasks and in idle
+ * @retry_ns: The least wait of the timer, which grows while it finds the wrong mode
  * @window_start: When the next measurement of @pace began
  * @window_count: The event's count at that time
  */
@@ -96,8 +98,10 @@ struct v7_event {
 	u32 type;
 	u32 value;
 	struct v7_debt debt;
+	u64 deferred;
 	struct v7_reader *reader;
-	struct v7_pace pace;
+	u32 pace[2];
+	u32 retry_ns;
 	ktime_t window_start;
 	u64 window_count;
 };
@@ -114,6 +118,7 @@ struct v7_event {
  * @enabled: What PMCNTENSET holds
  * @interrupting: What PMINTENSET holds
  * @reader: The thread that has the hardware, or NULL
+ * @unswappable: The context that v7_switch_prepare() keeps with its task, or NULL
  * @started: PMCR.E is set
  * @known: The registers are as we left them
  * @paused: The perf core is between pmu_disable() and pmu_enable()
@@ -121,6 +126,8 @@ struct v7_event {
  * @irq_held: @irq is requested and enabled
  * @irq_works: Overflows interrupt this CPU, so sampling needs no timer
  * @poll_soon: The timer may be set for too late
+ * @sees_switches: The perf core calls v7_sched_task() on this CPU
+ * @switching_out: The task is leaving the CPU, and will take its events with it
  * @unanswered: Overflow flags seen since the last interrupt
  * @irq: The interrupt that the device tree gives this CPU alone, or 0
  * @timer: Polls the counters
@@ -131,8 +138,10 @@ struct v7_cpu {
 	u32 used, running, loaded, sampling, readable, held;
 	u32 enabled, interrupting;
 	struct v7_reader *reader;
+	struct perf_event_context *unswappable;
 	bool started, known, paused, testing;
 	bool irq_held, irq_works, poll_soon;
+	bool sees_switches, switching_out;
 	u8 unanswered;
 	int irq;
 	struct hrtimer timer;
@@ -186,12 +195,22 @@ int v7_power_add(struct v7_pmu *pmu);
 void v7_power_remove(struct v7_pmu *pmu);
 
 /* sample.c */
-void v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed);
+unsigned int v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed);
+void v7_sample_flush(struct perf_event *event);
+void v7_sample_defer(struct perf_event *event);
+void v7_sample_undefer(struct perf_event *event);
+void v7_sample_took(u64 start, unsigned int samples);
 irqreturn_t v7_sample_interrupt(int irq, void *data);
 
 /* selftest.c */
 bool v7_selftest_interrupt(struct v7_cpu *cpu);
 bool v7_selftest_blocked(struct v7_pmu *pmu);
+bool v7_selftest_suniden(const struct cpumask *cpus);
+
+/* switch.c */
+void v7_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task, bool sched_in);
+void v7_switch_prepare(struct v7_cpu *cpu);
+void v7_switch_finish(struct v7_cpu *cpu);
 
 /* sysfs.c */
 extern const struct attribute_group *v7_attribute_groups[];

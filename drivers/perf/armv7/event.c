@@ -79,10 +79,23 @@ static bool is_blocked(struct v7_pmu *pmu, struct perf_event *event, int code)
 	/* A refusal of an inherited event would fail the fork. */
 	if (code == V7_EVENT_CYCLE_COUNTER || event->parent || !READ_ONCE(pmu->blocked))
 		return false;
-	if (pmu->set_suniden && !event->attr.exclude_user)
+	/* Without filters there is no way to ask for user mode, which is all that counts. */
+	if (pmu->set_suniden && (event->attr.exclude_kernel || !pmu->has_filters))
 		return false;
 	/* Firmware, a debugger or a platform driver may have lifted the ban. */
 	return v7_selftest_blocked(pmu);
+}
+
+static int v7_check_excludes(struct v7_pmu *pmu, struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	/* The hardware cannot leave out the idle task, but a task's event never sees it. */
+	bool idle = attr->exclude_idle && !(event->attach_state & PERF_ATTACH_TASK);
+
+	if (pmu->has_filters)
+		return idle ? -EOPNOTSUPP : 0;
+	return idle || attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
+	       attr->exclude_host || attr->exclude_guest ? -EINVAL : 0;
 }
 
 static void v7_event_destroy(struct perf_event *event)
@@ -106,7 +119,10 @@ static int v7_event_init(struct perf_event *event)
 	code = find_code(pmu, attr);
 	if (code < 0)
 		return code;
-	if ((pmu->has_filters && attr->exclude_idle) || is_blocked(pmu, event, code))
+	err = v7_check_excludes(pmu, event);
+	if (err)
+		return err;
+	if (is_blocked(pmu, event, code))
 		return -EOPNOTSUPP;
 
 	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
@@ -119,7 +135,8 @@ static int v7_event_init(struct perf_event *event)
 		ev->type |= attr->exclude_hv ? 0 : V7_TYPE_COUNT_HYP;
 	}
 	/* A first guess: one event in a nanosecond */
-	ev->pace = (struct v7_pace) { 1, 1 };
+	ev->pace[0] = NSEC_PER_MSEC;
+	ev->pace[1] = NSEC_PER_MSEC;
 	event->pmu_private = ev;
 	event->hw.idx = -1;
 
@@ -208,6 +225,8 @@ static int v7_event_add(struct perf_event *event, int flags)
 	event->hw.idx = index;
 	cpu->events[index] = event;
 	cpu->used |= BIT(index);
+	if (is_sampling_event(event))
+		v7_sample_undefer(event);
 	if (flags & PERF_EF_START)
 		begin(cpu, event);
 	else
@@ -220,10 +239,26 @@ static int v7_event_add(struct perf_event *event, int flags)
 	return 0;
 }
 
+/* The event may never run again, so its pending samples cannot be left unaccounted. */
+static noinline void v7_sampling_event_del(struct v7_cpu *cpu, struct perf_event *event)
+{
+	u32 counter = BIT(event->hw.idx);
+
+	if (cpu->loaded & counter)
+		v7_counter_update(cpu, event);
+	cpu->loaded &= ~counter;
+	if (cpu->switching_out && (event->attach_state & PERF_ATTACH_TASK))
+		v7_sample_defer(event);
+	else
+		v7_sample_flush(event);
+}
+
 static void v7_event_del(struct perf_event *event, int flags)
 {
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 
+	if (is_sampling_event(event))
+		v7_sampling_event_del(cpu, event);
 	end(cpu, event);
 	cpu->used &= ~BIT(event->hw.idx);
 	cpu->readable &= cpu->used;
@@ -259,6 +294,8 @@ void v7_pause(struct pmu *pmu)
 		v7_stop();
 		cpu->started = false;
 	}
+	if (unlikely(cpu->sees_switches))
+		v7_switch_prepare(cpu);
 }
 
 /**
@@ -272,6 +309,8 @@ void v7_resume(struct pmu *pmu)
 	if (cpu->pmu != to_v7_pmu(pmu))
 		return;
 	cpu->paused = false;
+	if (unlikely(cpu->sees_switches || (cpu->sampling && !cpu->irq_works)))
+		v7_switch_finish(cpu);
 	if (cpu->used)
 		apply(cpu);
 }
@@ -295,5 +334,6 @@ void v7_event_set_callbacks(struct pmu *pmu)
 	pmu->read = v7_event_read;
 	pmu->pmu_disable = v7_pause;
 	pmu->pmu_enable = v7_resume;
+	pmu->sched_task = v7_sched_task;
 	pmu->filter = v7_is_foreign;
 }

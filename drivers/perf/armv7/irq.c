@@ -40,6 +40,40 @@ static void prefer_namesakes(struct v7_pmu *pmu, struct device *dev)
 		cpumask_copy(&pmu->cpus, &namesakes);
 }
 
+static bool v7_is_listed_by_any_pmu(int cpu)
+{
+	struct device_node *node;
+
+	for_each_matching_node(node, v7_compatibles) {
+		int listed = of_count_phandle_with_args(node, AFFINITY, NULL);
+
+		for (int i = 0; i < listed && of_device_is_available(node); i++) {
+			if (listed_cpu(node, i) == cpu) {
+				of_node_put(node);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/* The node of a dual-core chip may come from its single-core sibling, as on i.MX7. */
+static void v7_add_unlisted_cpus(struct v7_pmu *pmu, int listed)
+{
+	struct device_node *model __free(device_node) = of_get_cpu_node(listed, NULL);
+	const char *compatible;
+	int cpu;
+
+	if (of_property_read_string(model, "compatible", &compatible))
+		return;
+	for_each_possible_cpu(cpu) {
+		struct device_node *node __free(device_node) = of_get_cpu_node(cpu, NULL);
+
+		if (of_device_is_compatible(node, compatible) && !v7_is_listed_by_any_pmu(cpu))
+			cpumask_set_cpu(cpu, &pmu->cpus);
+	}
+}
+
 static void find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int ppi)
 {
 	int cpu;
@@ -50,6 +84,8 @@ static void find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int pp
 			if (cpu >= 0)
 				cpumask_set_cpu(cpu, &pmu->cpus);
 		}
+		if (!cpumask_empty(&pmu->cpus))
+			v7_add_unlisted_cpus(pmu, cpumask_first(&pmu->cpus));
 	} else {
 		if (!ppi || irq_get_percpu_devid_partition(ppi, &pmu->cpus))
 			cpumask_copy(&pmu->cpus, cpu_possible_mask);
@@ -103,7 +139,7 @@ int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev)
 		}
 		for_each_cpu(cpu, &pmu->cpus)
 			per_cpu(v7_cpus, cpu).irq = ppi;
-	} else if (count == 1 && cpumask_weight(&pmu->cpus) > 1) {
+	} else if (count == 1 && listed != 1 && cpumask_weight(&pmu->cpus) > 1) {
 		/* Only the CPU that overflowed can lower it, and another would get it. */
 		pmu->irq_trouble = "the CPUs share one interrupt";
 	} else {
@@ -123,7 +159,9 @@ int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev)
 
 static int acquire(struct v7_cpu *cpu)
 {
-	unsigned long flags = IRQF_PERCPU | IRQF_NOBALANCING | IRQF_NO_THREAD | IRQF_NO_AUTOEN;
+	/* CPUs come back before suspended interrupts do, and could not enable theirs. */
+	unsigned long flags = IRQF_PERCPU | IRQF_NOBALANCING | IRQF_NO_THREAD | IRQF_NO_AUTOEN |
+			      IRQF_NO_SUSPEND;
 	int err;
 
 	if (irq_is_percpu_devid(cpu->irq)) {

@@ -26,16 +26,6 @@ struct v7_debt {
 	u64 events;
 };
 
-/**
- * struct v7_pace - How fast an event was last seen to count
- * @events: What it counted
- * @ns: In what time
- */
-struct v7_pace {
-	u32 events;
-	u32 ns;
-};
-
 /* Spend @events of the running period, and of as many more as they reach into. */
 static inline void v7_period_spend(struct hw_perf_event *hw, struct v7_debt *debt, u32 events)
 {
@@ -64,13 +54,24 @@ static inline u32 v7_period_start(u64 left)
 	return -(u32)min_t(u64, left, S32_MAX);
 }
 
-/* Return how long @left more events should take, within the limits of a wait. */
-static inline u32 v7_period_wait(u64 left, struct v7_pace pace)
+/*
+ * Return the pace, in events a millisecond, after @events were counted in @ns.
+ * It rises at once and falls slowly, because a timer that is early only costs
+ * a second try, whereas one that is late misplaces a sample.
+ */
+static inline u32 v7_period_pace(u32 pace, u32 events, u32 ns)
 {
-	if (!pace.events)
+	u32 seen = min_t(u64, div_u64((u64)events * NSEC_PER_MSEC, ns), U32_MAX);
+
+	return seen >= pace ? seen : pace - (pace - seen - 1) / 4 - 1;
+}
+
+/* Return how long @left more events should take, within the limits of a wait. */
+static inline u32 v7_period_wait(u64 left, u32 pace)
+{
+	if (left >= pace)
 		return V7_WAIT_MAX_NS;
-	return clamp_t(u64, div_u64(min_t(u64, left, U32_MAX) * pace.ns, pace.events),
-		       V7_WAIT_MIN_NS, V7_WAIT_MAX_NS);
+	return max_t(u32, div_u64(left * NSEC_PER_MSEC, pace), V7_WAIT_MIN_NS);
 }
 
 #endif

@@ -91,13 +91,12 @@ static int v7_probe(struct platform_device *pdev)
 	err = v7_power_add(pmu);
 	if (err)
 		goto disown;
-	v7_selftest_blocked(pmu);
+	if (v7_selftest_blocked(pmu) && !pmu->set_suniden)
+		pmu->set_suniden = v7_selftest_suniden(&pmu->cpus);
 
 	pmu->pmu.parent = dev;
 	pmu->pmu.attr_groups = v7_attribute_groups;
 	pmu->pmu.capabilities = PERF_PMU_CAP_EXTENDED_REGS | PERF_PMU_CAP_EXTENDED_HW_TYPE;
-	if (!pmu->has_filters)
-		pmu->pmu.capabilities |= PERF_PMU_CAP_NO_EXCLUDE;
 	v7_event_set_callbacks(&pmu->pmu);
 	v7_user_set_callbacks(&pmu->pmu);
 	err = perf_pmu_register(&pmu->pmu, pmu->core->name, -1);

@@ -13,6 +13,12 @@
 /* Bounds the time with interrupts masked. The rest of a debt waits. */
 #define MAX_BURST	128
 
+/* Return the state in which the task entered the kernel, or NULL for a kernel thread. */
+static struct pt_regs *v7_user_regs(void)
+{
+	return current->flags & (PF_KTHREAD | PF_USER_WORKER) ? NULL : task_pt_regs(current);
+}
+
 /* Return the state to put in a sample, or NULL if it has to wait for a better one. */
 static struct pt_regs *sample_regs(struct perf_event *event, bool overflowed)
 {
@@ -27,30 +33,48 @@ static struct pt_regs *sample_regs(struct perf_event *event, bool overflowed)
 	/*
 	 * An overflow has skidded into the kernel from where the task entered it.
 	 * A timer has not, and would blame system calls for what others counted.
+	 * So it waits for user mode, unless this program will never return there.
 	 */
-	if (!overflowed || (current->flags & (PF_KTHREAD | PF_USER_WORKER)))
-		return NULL;
-	return task_pt_regs(current);
+	if (overflowed || (current->flags & PF_EXITING) || current->in_execve)
+		return v7_user_regs();
+	return NULL;
 }
 
-/* The event has reached its limit, or is throttled. */
-static void write_off(struct perf_event *event)
+/* With a frequency, one sample covers all the periods that have ended. */
+static u64 v7_pending_samples(struct perf_event *event)
 {
-	struct v7_debt *debt = &to_v7_event(event)->debt;
+	u64 periods = to_v7_event(event)->debt.periods;
 
-	event->pmu->stop(event, PERF_EF_UPDATE);
-	if (!debt->periods)
-		return;
-	atomic64_add(debt->periods, &event->lost_samples);
-	perf_log_lost_samples(event, debt->periods);
-	*debt = (struct v7_debt) {};
+	return event->attr.freq ? !!periods : periods;
 }
 
-static void pay(struct perf_event *event, struct pt_regs *regs)
+/* Readers look only at the event that they opened, and not at inherited copies. */
+static atomic64_t *v7_lost_samples(struct perf_event *event)
+{
+	return &(event->parent ?: event)->lost_samples;
+}
+
+static void v7_drop_pending_samples(struct perf_event *event)
+{
+	u64 lost = v7_pending_samples(event);
+
+	if (!lost)
+		return;
+	/* The perf tool adds up both ways of reporting, so only one may be used. */
+	if (event->attr.read_format & PERF_FORMAT_LOST)
+		atomic64_add(lost, v7_lost_samples(event));
+	else
+		perf_log_lost_samples(event, lost);
+	to_v7_event(event)->debt = (struct v7_debt) {};
+}
+
+/* Return the number of samples written. */
+static __always_inline unsigned int v7_emit_pending_samples(struct perf_event *event,
+							    struct pt_regs *regs)
 {
 	struct v7_debt *debt = &to_v7_event(event)->debt;
 	struct perf_sample_data data;
-	int burst = MAX_BURST;
+	unsigned int samples = 0;
 
 	do {
 		u64 events = debt->events;
@@ -62,12 +86,86 @@ static void pay(struct perf_event *event, struct pt_regs *regs)
 			events = div64_u64(events, debt->periods--);
 		debt->events -= events;
 
+		samples++;
 		perf_sample_data_init(&data, 0, events);
 		if (perf_event_overflow(event, &data, regs)) {
-			write_off(event);
-			return;
+			/* The event has reached its limit, or is throttled. */
+			event->pmu->stop(event, PERF_EF_UPDATE);
+			if (!event->attr.freq)
+				v7_drop_pending_samples(event);
+			break;
 		}
-	} while (debt->periods && --burst);
+	} while (debt->periods && samples < MAX_BURST);
+	return samples;
+}
+
+/**
+ * v7_sample_flush() - Give an event's pending samples to the current task, or report them lost
+ * @event: A sampling event that has just been updated, with the PMU paused
+ *
+ * This is for samples that cannot wait for an interrupt, because there will be
+ * none or it would find another task. They show where the task is now.
+ */
+void v7_sample_flush(struct perf_event *event)
+{
+	struct pt_regs here = {}, *regs;
+
+	if (!to_v7_event(event)->debt.periods)
+		return;
+
+	regs = in_hardirq() ? sample_regs(event, false) : NULL;
+	if (!regs && event->attr.exclude_kernel) {
+		regs = v7_user_regs();
+	} else if (!regs) {
+		perf_fetch_caller_regs(&here);
+		regs = &here;
+	}
+	if (regs && !event->hw.state)
+		v7_emit_pending_samples(event, regs);
+	v7_drop_pending_samples(event);
+}
+
+/**
+ * v7_sample_defer() - Keep an event's pending samples until its task runs again
+ * @event: A task's event that is leaving the CPU
+ *
+ * The driver is not told if the event is disabled meanwhile, so the samples
+ * count as lost until v7_sample_undefer().
+ */
+void v7_sample_defer(struct perf_event *event)
+{
+	struct v7_event *ev = to_v7_event(event);
+
+	ev->deferred = v7_pending_samples(event);
+	if (ev->deferred)
+		atomic64_add(ev->deferred, v7_lost_samples(event));
+}
+
+/**
+ * v7_sample_undefer() - Undo v7_sample_defer()
+ * @event: An event that is coming onto a CPU
+ */
+void v7_sample_undefer(struct perf_event *event)
+{
+	struct v7_event *ev = to_v7_event(event);
+
+	if (ev->deferred)
+		atomic64_sub(ev->deferred, v7_lost_samples(event));
+	ev->deferred = 0;
+}
+
+/**
+ * v7_sample_took() - Tell the perf core what one sample costs
+ * @start: The sched_clock() at which the interrupt began
+ * @samples: How many it wrote
+ *
+ * From this the core lowers the whole system's sample rate, and never raises it.
+ */
+void v7_sample_took(u64 start, unsigned int samples)
+{
+	u64 ns = sched_clock() - start;
+
+	perf_sample_event_took(samples > 1 ? div_u64(ns, samples) : ns);
 }
 
 static u32 loaded_group(struct v7_cpu *cpu, struct perf_event *event)
@@ -99,9 +197,12 @@ static void reload_if_wrapped(struct v7_cpu *cpu, struct perf_event *event)
  *
  * Other users' counters keep running. The event's own group halts for the reads
  * and the reload, so that a sample shows its members at one instant.
+ *
+ * Return: The number of samples written.
  */
-void v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed)
+unsigned int v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed)
 {
+	unsigned int samples = 0;
 	struct pt_regs *regs;
 
 	if (event->group_leader->nr_siblings && is_sampling_event(event)) {
@@ -121,9 +222,10 @@ void v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overfl
 	if (to_v7_event(event)->debt.periods) {
 		regs = sample_regs(event, overflowed);
 		if (regs)
-			pay(event, regs);
+			samples = v7_emit_pending_samples(event, regs);
 	}
 	cpu->held = 0;
+	return samples;
 }
 
 /**
@@ -137,6 +239,7 @@ irqreturn_t v7_sample_interrupt(int irq, void *data)
 {
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 	u64 start = sched_clock();
+	unsigned int samples = 0;
 	u32 flags;
 
 	/* The line of a CPU that is going offline may have been moved here. */
@@ -149,11 +252,11 @@ irqreturn_t v7_sample_interrupt(int irq, void *data)
 
 	/* Each sample may stop an event, so look at the mask afresh. */
 	while ((flags &= cpu->loaded & cpu->sampling))
-		v7_sample_service(cpu, cpu->events[v7_next_counter(&flags)], true);
+		samples += v7_sample_service(cpu, cpu->events[v7_next_counter(&flags)], true);
 
 	/* Without SMP there is no IPI for this work, and it would wait for the tick. */
 	if (!arch_irq_work_has_interrupt())
 		irq_work_run();
-	perf_sample_event_took(sched_clock() - start);
+	v7_sample_took(start, samples);
 	return IRQ_HANDLED;
 }

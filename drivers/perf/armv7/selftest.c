@@ -5,6 +5,9 @@
  */
 #include <linux/delay.h>
 
+#include <asm/ptrace.h>
+#include <asm/traps.h>
+
 #include "armv7.h"
 
 #define PATIENCE_US	1000
@@ -87,4 +90,45 @@ bool v7_selftest_blocked(struct v7_pmu *pmu)
 	if (pmu->event_counters)
 		smp_call_function_any(&pmu->cpus, try_counting, NULL, true);
 	return READ_ONCE(pmu->blocked);
+}
+
+static int v7_skip_instruction(struct pt_regs *regs, unsigned int insn)
+{
+	regs->ARM_pc += 4;
+	return 0;
+}
+
+static void v7_read_suniden(void *found)
+{
+	u32 sder = 0;
+
+	/* The register keeps its 0 if the instruction is skipped. */
+	asm volatile("mrc p15, 0, %0, c1, c1, 1" : "+r" (sder));
+	if (sder & V7_SDER_SUNIDEN)
+		WRITE_ONCE(*(bool *)found, true);
+}
+
+/**
+ * v7_selftest_suniden() - See whether a boot loader has allowed counting in Secure user mode
+ * @cpus: Where to look. A boot loader often sets up only the CPU that it runs on.
+ *
+ * Return: True if SDER.SUNIDEN is set on any of them. The read then also proves
+ * that Linux is in Secure state, and can set the bit wherever it is lost.
+ */
+bool v7_selftest_suniden(const struct cpumask *cpus)
+{
+	/* In Non-secure state, the read of SDER is an undefined instruction. */
+	struct undef_hook hook = {
+		.instr_mask = 0x0fff0fff,
+		.instr_val = 0x0e110f31,
+		.cpsr_mask = MODE_MASK,
+		.cpsr_val = SVC_MODE,
+		.fn = v7_skip_instruction,
+	};
+	bool found = false;
+
+	register_undef_hook(&hook);
+	on_each_cpu_mask(cpus, v7_read_suniden, &found, true);
+	unregister_undef_hook(&hook);
+	return found;
 }
