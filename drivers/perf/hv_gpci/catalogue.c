@@ -5,6 +5,8 @@
  * which layouts are unconfirmed.
  */
 #include <linux/limits.h>
+#include <linux/log2.h>
+#include <linux/sizes.h>
 #include <linux/stddef.h>
 
 #include "catalogue.h"
@@ -15,6 +17,22 @@
 #define NOW					U8_MAX
 #define COUNTER(offset, name)			{ #name, offset, 8 }
 #define LEVEL(offset, length, name, unit)	{ #name, offset, length, true, unit }
+#define UNCONFIRMED(offset, length, name, unit, test) { #name, offset, length, true, unit, test }
+
+static bool gpci_is_megahertz(u64 value)
+{
+	return value >= 500 && value <= 10000;
+}
+
+static bool gpci_is_power_mode(u64 value)
+{
+	return value <= 3 || value == 15;
+}
+
+static bool gpci_is_block_size(u64 value)
+{
+	return value >= SZ_16M && value <= SZ_16G && is_power_of_2(value);
+}
 
 const struct gpci_request gpci_catalogue[] = {
 	{ 0x10, GPCI_PROCESSOR, .size = 48, .first_version = 0, .last_version = NOW,
@@ -106,8 +124,8 @@ const struct gpci_request gpci_catalogue[] = {
 	{ 0x91, GPCI_PROCESSOR, .size = 32, .first_version = 3, .last_version = NOW,
 	  .unit_length = 4, .name = "processor_frequency",
 	  .fields = (const struct gpci_field []) {
-		LEVEL(0x10, 4, nominal, "MHz"),
-		LEVEL(0x14, 4, current, "MHz"),
+		UNCONFIRMED(0x10, 4, nominal, "MHz", gpci_is_megahertz),
+		UNCONFIRMED(0x14, 4, current, "MHz", gpci_is_megahertz),
 		{}
 	} },
 	{ 0x94, GPCI_PROCESSOR, .size = 48, .first_version = 3, .last_version = 7,
@@ -123,7 +141,7 @@ const struct gpci_request gpci_catalogue[] = {
 	{ 0x95, GPCI_PARTITION, .size = 16, .first_version = 3, .last_version = NOW,
 	  .unit_length = 2, .name = "core_power",
 	  .fields = (const struct gpci_field []) {
-		LEVEL(0x08, 2, mode, NULL),
+		UNCONFIRMED(0x08, 2, mode, NULL, gpci_is_power_mode),
 		{}
 	} },
 	{ 0xa0, GPCI_PARTITION, .size = 32, .first_version = 3, .last_version = NOW,
@@ -139,7 +157,7 @@ const struct gpci_request gpci_catalogue[] = {
 	{ 0xc0, GPCI_SYSTEM, .size = 32, .first_version = 3, .last_version = NOW,
 	  .name = "physical_memory",
 	  .fields = (const struct gpci_field []) {
-		LEVEL(0x00, 8, block_size, "Bytes"),
+		UNCONFIRMED(0x00, 8, block_size, "Bytes", gpci_is_block_size),
 		{}
 	} },
 	{ 0xd0, GPCI_CHIP, .size = 32, .first_version = 3, .last_version = NOW,
@@ -197,6 +215,17 @@ const struct gpci_request *gpci_request_find(u32 id)
 			return request;
 	}
 	return NULL;
+}
+
+/**
+ * gpci_request_is_unconfirmed() - Tell whether a request's layout is known only from a draft
+ * @request: The request
+ *
+ * Return: True if its fields have to be found plausible before they are offered.
+ */
+bool gpci_request_is_unconfirmed(const struct gpci_request *request)
+{
+	return request->fields && request->fields->is_plausible;
 }
 
 /**

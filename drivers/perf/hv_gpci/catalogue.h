@@ -39,6 +39,7 @@ enum gpci_kind {
  * @length: Its bytes
  * @is_level: It is a gauge, and not a counter
  * @unit: What a gauge is measured in, if that is known
+ * @is_plausible: Only for a field whose place is unconfirmed: whether it could hold a value
  */
 struct gpci_field {
 	const char *name;
@@ -46,6 +47,7 @@ struct gpci_field {
 	u8 length;
 	bool is_level;
 	const char *unit;
+	bool (*is_plausible)(u64 value);
 };
 
 /**
@@ -76,6 +78,7 @@ struct gpci_request {
 extern const struct gpci_request gpci_catalogue[];
 
 const struct gpci_request *gpci_request_find(u32 id);
+bool gpci_request_is_unconfirmed(const struct gpci_request *request);
 bool gpci_request_only_reads(u32 id);
 bool gpci_request_counts_at(const struct gpci_request *request, u32 offset);
 

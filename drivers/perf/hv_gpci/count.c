@@ -3,14 +3,22 @@
  * From replies to counts. All events with the same query share a source, which
  * keeps the newest reply. Work is done in rounds, and in one round a source
  * makes at most one hypercall.
+ *
+ * A counter that nobody reads is polled, so that a hypercall that fails at the
+ * end loses only the last seconds, and a narrow field cannot wrap unseen.
  */
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
+#include <linux/workqueue.h>
 
 #include "hv_gpci.h"
 
 /* Long enough for perf to go through its events, and short beside its intervals */
 #define MAX_AGE_NS	(5 * NSEC_PER_MSEC)
+
+/* Four bytes of the 512 MHz timebase wrap in 8 seconds. */
+#define DEFAULT_POLL_MS	3000
 
 /**
  * struct gpci_source - A query, and its newest reply
@@ -21,6 +29,7 @@
  * @time: When that began
  * @machine: How many migrations came before it
  * @err: How it failed, or 0
+ * @code: The hypervisor's return code
  * @reply: Its reply
  */
 struct gpci_source {
@@ -30,6 +39,7 @@ struct gpci_source {
 	u64 round, time;
 	unsigned int machine;
 	int err;
+	long code;
 	struct hv_gpci_request_buffer *reply;
 };
 
@@ -37,12 +47,20 @@ struct gpci_source {
 static DEFINE_RAW_SPINLOCK(count_lock);
 static DEFINE_PER_CPU(bool, in_round);
 
+/* Keeps a new source from coming while the poll is being cancelled */
+static DEFINE_MUTEX(sources_lock);
+
 static LIST_HEAD(sources);
+/* The counter that was read longest ago comes first. */
 static LIST_HEAD(running);
+static unsigned int poll_ms = DEFAULT_POLL_MS;
 static u64 this_round;
 static unsigned int migrations;
 static bool frozen;
 static atomic64_t failures;
+
+static void gpci_poll(struct work_struct *work);
+static DECLARE_DELAYED_WORK(poll_work, gpci_poll);
 
 static unsigned long begin_round(void)
 	__acquires(&count_lock)
@@ -72,7 +90,7 @@ static int read_field(struct gpci_counter *counter, bool fresh, struct gpci_read
 	if (source->round != this_round &&
 	    (fresh || source->err || source->round <= counter->seen ||
 	     source->machine != migrations || now - source->time > MAX_AGE_NS)) {
-		source->err = min(gpci_call(source->reply, &source->query), 0);
+		source->err = min(gpci_call(source->reply, &source->query, &source->code), 0);
 		source->round = this_round;
 		source->time = now;
 		source->machine = migrations;
@@ -82,6 +100,13 @@ static int read_field(struct gpci_counter *counter, bool fresh, struct gpci_read
 					       counter->length, reading);
 }
 
+static void gpci_mark_read(struct gpci_counter *counter)
+{
+	counter->read_at = jiffies;
+	if (!list_empty(&counter->running))
+		list_move_tail(&counter->running, &running);
+}
+
 /* A failure leaves the last reading in place, so the next success catches up. */
 static int update(struct gpci_counter *counter, bool fresh)
 {
@@ -89,12 +114,18 @@ static int update(struct gpci_counter *counter, bool fresh)
 	struct gpci_reading now;
 	int err;
 
+	gpci_mark_read(counter);
 	if (frozen)
 		return 0;
 	err = read_field(counter, fresh, &now);
 	if (err) {
 		atomic64_inc(&failures);
 		atomic64_inc(&event->lost_samples);
+		gpci_log_failure(counter->source->reply, &counter->source->query,
+				 counter->source->code);
+		/* A lone read cannot fail, and the old level would pass for the present one. */
+		if (counter->is_level)
+			local64_set(&event->count, 0);
 		return err == -EPERM ? -EPERM : -EIO;
 	}
 
@@ -106,6 +137,53 @@ static int update(struct gpci_counter *counter, bool fresh)
 	counter->last = now;
 	counter->machine = migrations;
 	return 0;
+}
+
+/* Return the counter that is to be polled next, and the jiffies until then. */
+static struct gpci_counter *gpci_next_to_poll(long *wait)
+{
+	struct gpci_counter *counter = list_first_entry_or_null(&running, typeof(*counter), running);
+	unsigned int ms = READ_ONCE(poll_ms);
+
+	if (!counter || !ms)
+		return NULL;
+	*wait = counter->read_at + msecs_to_jiffies(ms) - jiffies;
+	return counter;
+}
+
+static void gpci_schedule_poll(void)
+{
+	long wait;
+	struct gpci_counter *counter = gpci_next_to_poll(&wait);
+
+	/*
+	 * What index -1 means depends on the CPU. Without a delay this would wake a
+	 * worker, which is not allowed under the perf core's locks.
+	 */
+	if (counter)
+		schedule_delayed_work_on(counter->event->cpu, &poll_work, max(wait, 1L));
+}
+
+/* Each counter has a round of its own, so that many do not keep interrupts masked. */
+static void gpci_poll(struct work_struct *work)
+{
+	bool due;
+
+	do {
+		unsigned long flags = begin_round();
+		long wait;
+		struct gpci_counter *counter = gpci_next_to_poll(&wait);
+
+		due = counter && wait <= 0;
+		if (!due)
+			gpci_schedule_poll();
+		else if (counter->is_level)
+			gpci_mark_read(counter);
+		else
+			update(counter, false);
+		end_round(flags);
+		cond_resched();
+	} while (due);
 }
 
 static bool same_query(const struct gpci_query *a, const struct gpci_query *b)
@@ -124,6 +202,7 @@ static struct gpci_source *get_source(const struct gpci_query *query)
 	if (!spare || !reply)
 		return NULL;
 
+	guard(mutex)(&sources_lock);
 	flags = begin_round();
 	list_for_each_entry(source, &sources, node) {
 		if (same_query(&source->query, query))
@@ -141,9 +220,12 @@ found:
 
 static void put_source(struct gpci_source *source)
 {
-	unsigned long flags = begin_round();
-	bool unused = !--source->users;
+	unsigned long flags;
+	bool unused;
 
+	guard(mutex)(&sources_lock);
+	flags = begin_round();
+	unused = !--source->users;
 	if (unused)
 		list_del(&source->node);
 	end_round(flags);
@@ -151,6 +233,8 @@ static void put_source(struct gpci_source *source)
 		kfree(source->reply);
 		kfree(source);
 	}
+	if (list_empty(&sources))
+		cancel_delayed_work_sync(&poll_work);
 }
 
 /* Give @counter a source that can read its field, and tell which unit answered. */
@@ -168,6 +252,9 @@ static int attach(struct gpci_counter *counter, const struct gpci_query *query, 
 	flags = begin_round();
 	err = read_field(counter, false, &reading);
 	*unit = be32_to_cpu(counter->source->reply->params.starting_index);
+	/* The opener is told only EINVAL, which would put the blame on the event. */
+	if (err == -EIO)
+		gpci_log_failure(counter->source->reply, query, counter->source->code);
 	end_round(flags);
 
 	if (!err)
@@ -303,15 +390,18 @@ void gpci_count_changes(struct list_head *changed, unsigned int move)
 		}
 		update(counter, event->group_leader->nr_siblings);
 	}
+	gpci_schedule_poll();
 	end_round(flags);
 }
 
 static void update_all(void)
 {
-	struct gpci_counter *counter;
+	LIST_HEAD(left);
 
-	list_for_each_entry(counter, &running, running)
-		update(counter, true);
+	/* Each update puts its counter back. */
+	list_splice_init(&running, &left);
+	while (!list_empty(&left))
+		update(list_first_entry(&left, struct gpci_counter, running), true);
 }
 
 /**
@@ -348,4 +438,32 @@ void gpci_count_thaw(bool migrated)
 u64 gpci_count_failures(void)
 {
 	return atomic64_read(&failures);
+}
+
+/**
+ * gpci_count_poll_ms() - Tell how long a counter may go unread
+ *
+ * Return: The milliseconds, or 0 if counters are not polled.
+ */
+unsigned int gpci_count_poll_ms(void)
+{
+	return READ_ONCE(poll_ms);
+}
+
+/**
+ * gpci_count_set_poll_ms() - Change how long a counter may go unread
+ * @ms: The milliseconds, or 0 not to poll
+ *
+ * Context: May sleep.
+ */
+void gpci_count_set_poll_ms(unsigned int ms)
+{
+	unsigned long flags;
+
+	guard(mutex)(&sources_lock);
+	WRITE_ONCE(poll_ms, ms);
+	cancel_delayed_work_sync(&poll_work);
+	flags = begin_round();
+	gpci_schedule_poll();
+	end_round(flags);
 }

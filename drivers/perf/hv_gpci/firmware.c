@@ -3,6 +3,7 @@
  * The hypercall, and what the hypervisor says that it has
  */
 #include <linux/io.h>
+#include <linux/ratelimit.h>
 
 #include "hv_gpci.h"
 
@@ -17,11 +18,12 @@
  * gpci_call() - Make the hypercall
  * @buffer: From gpci_buffer_alloc(), for the reply
  * @query: What to ask
+ * @code: Where to put the hypervisor's return code
  *
  * Return: 0, GPCI_PARTIAL, -EPERM if the partition may not collect performance
  * information, -EINVAL if the hypervisor objects to the query, or -EIO.
  */
-int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *query)
+int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *query, long *code)
 {
 	struct hv_get_perf_counter_info_params *header = &buffer->params;
 
@@ -31,8 +33,8 @@ int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *qu
 	header->secondary_index = cpu_to_be16(query->secondary);
 	header->counter_info_version_in = query->version;
 
-	switch (plpar_hcall_norets(H_GET_PERF_COUNTER_INFO, virt_to_phys(buffer),
-				   GPCI_BUFFER_SIZE)) {
+	*code = plpar_hcall_norets(H_GET_PERF_COUNTER_INFO, virt_to_phys(buffer), GPCI_BUFFER_SIZE);
+	switch (*code) {
 	case H_SUCCESS:
 		return 0;
 	case H_PARAMETER:
@@ -46,6 +48,28 @@ int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *qu
 }
 
 /**
+ * gpci_log_failure() - Log a hypercall that failed, or whose reply was of no use
+ * @reply: The reply
+ * @query: What was asked
+ * @code: The hypervisor's return code
+ *
+ * Context: Any. The perf core may hold a runqueue's lock, so the output is deferred.
+ */
+void gpci_log_failure(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
+		      long code)
+{
+	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+	const struct hv_get_perf_counter_info_params *header = &reply->params;
+
+	if (__ratelimit(&limit))
+		printk_deferred(KERN_WARNING "hv-gpci: request %#x, index %#x failed: hypervisor code %ld, detail %#x, %u elements of %u bytes from index %#x\n",
+				query->request, query->index, code, be32_to_cpu(header->detail_rc),
+				be16_to_cpu(header->returned_values),
+				be16_to_cpu(header->cv_element_size),
+				be32_to_cpu(header->starting_index));
+}
+
+/**
  * gpci_try() - Make a request only to see how it ends
  * @request: Its number
  * @index: The first unit wanted
@@ -56,8 +80,9 @@ int gpci_try(u32 request, u32 index)
 {
 	struct hv_gpci_request_buffer *buffer __free(kfree) = gpci_buffer_alloc();
 	struct gpci_query query = { .request = request, .index = index };
+	long code;
 
-	return buffer ? gpci_call(buffer, &query) : -ENOMEM;
+	return buffer ? gpci_call(buffer, &query, &code) : -ENOMEM;
 }
 
 /**
@@ -70,21 +95,39 @@ int gpci_get_capabilities(struct gpci_capabilities *capabilities)
 {
 	static const struct gpci_query query = { GPCI_CAPABILITIES, GPCI_OWN_UNIT };
 	struct hv_gpci_request_buffer *buffer __free(kfree) = gpci_buffer_alloc();
-	struct gpci_reading flags;
+	long code;
 
 	if (!buffer)
 		return -ENOMEM;
-	if (gpci_call(buffer, &query) || gpci_reply_field(buffer, &query, 0, 2, &flags))
+	/* The whole PMU depends on this reply, so its count and size are not insisted on. */
+	if (gpci_call(buffer, &query, &code) < 0) {
+		gpci_log_failure(buffer, &query, code);
 		return -EIO;
+	}
 
 	*capabilities = (struct gpci_capabilities) {
 		.version = buffer->params.counter_info_version_out,
-		.privileged = flags.value >> 8,
-		.ga = flags.value & CAPABILITY_GA,
-		.expanded = flags.value & CAPABILITY_EXPANDED,
-		.lab = flags.value & CAPABILITY_LAB,
+		.privileged = buffer->bytes[0],
+		.ga = buffer->bytes[1] & CAPABILITY_GA,
+		.expanded = buffer->bytes[1] & CAPABILITY_EXPANDED,
+		.lab = buffer->bytes[1] & CAPABILITY_LAB,
 	};
 	return 0;
+}
+
+static bool gpci_answers_plausibly(const struct gpci_request *request)
+{
+	struct hv_gpci_request_buffer *buffer __free(kfree) = gpci_buffer_alloc();
+	struct gpci_query query = { request->id, GPCI_OWN_UNIT, .version = GPCI_VERSION };
+	long code;
+
+	if (!buffer || gpci_call(buffer, &query, &code) < 0)
+		return false;
+	if (gpci_reply_is_plausible(buffer, request))
+		return true;
+	pr_info("hv-gpci: the reply to request %#x has an unknown layout, so %s_* is not listed\n",
+		request->id, request->name);
+	return false;
 }
 
 /**
@@ -106,6 +149,8 @@ bool gpci_is_offered(const struct gpci_request *request,
 
 	if (capabilities->version > request->last_version)
 		return false;
+	if (gpci_request_is_unconfirmed(request))
+		return gpci_answers_plausibly(request);
 	if (capable && new_enough)
 		return true;
 	result = gpci_try(request->id, GPCI_OWN_UNIT);

@@ -49,11 +49,16 @@ struct gpci_source;
  * @wanted: The perf core has started it
  * @changed: In a CPU's list of those whose @wanted has been written
  * @running: In the list of those that are counting, or empty
+ * @read_at: When it was last read, or tried, in jiffies
  * @seen: The newest of @source's replies that it has used
  * @last: The reading up to which its count is complete
  * @machine: How many migrations came before @last
  * @move: The move between CPUs during which it stopped, or 0
  * @cpu: The CPU on which it stopped
+ * @opened: In the table of all open events
+ * @opener: The process that opened it
+ * @asked_cpu: The CPU that the process named
+ * @given_cpu: The CPU on which the event was put instead
  */
 struct gpci_counter {
 	struct perf_event *event;
@@ -62,16 +67,20 @@ struct gpci_counter {
 	u8 length;
 	bool is_level, wanted;
 	struct list_head changed, running;
+	unsigned long read_at;
 	u64 seen;
 	struct gpci_reading last;
 	unsigned int machine, move;
 	int cpu;
+	struct hlist_node opened;
+	pid_t opener;
+	int asked_cpu, given_cpu;
 };
 
 /* A buffer has to be in the linear mapping, which a per-CPU one may not be. */
 static inline struct hv_gpci_request_buffer *gpci_buffer_alloc(void)
 {
-	return kmalloc(GPCI_BUFFER_SIZE, GFP_KERNEL);
+	return kzalloc(GPCI_BUFFER_SIZE, GFP_KERNEL);
 }
 
 /* count.c */
@@ -83,9 +92,13 @@ void gpci_count_changes(struct list_head *changed, unsigned int move);
 void gpci_count_freeze(void);
 void gpci_count_thaw(bool migrated);
 u64 gpci_count_failures(void);
+unsigned int gpci_count_poll_ms(void);
+void gpci_count_set_poll_ms(unsigned int ms);
 
 /* firmware.c */
-int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *query);
+int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *query, long *code);
+void gpci_log_failure(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
+		      long code);
 int gpci_try(u32 request, u32 index);
 int gpci_get_capabilities(struct gpci_capabilities *capabilities);
 bool gpci_is_offered(const struct gpci_request *request,
@@ -102,6 +115,6 @@ int gpci_sysfs_refresh(struct device *dev);
 
 /* topology.c */
 bool gpci_topology_is_offered(void);
-ssize_t gpci_topology_show(u32 request, char *page);
+ssize_t gpci_topology_read(u32 request, struct file *file, char *to, loff_t offset, size_t size);
 
 #endif

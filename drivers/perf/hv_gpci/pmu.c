@@ -5,6 +5,8 @@
  */
 #include <linux/bitfield.h>
 #include <linux/cpuhotplug.h>
+#include <linux/hashtable.h>
+#include <linux/mutex.h>
 #include <linux/perf/hv_gpci.h>
 
 #include <asm/firmware.h>
@@ -27,6 +29,9 @@ struct gpci_batch {
 
 static DEFINE_PER_CPU(struct gpci_batch, batches);
 
+static DEFINE_HASHTABLE(open_events, 8);
+static DEFINE_MUTEX(open_events_lock);
+
 static int home_cpu = -1;
 /* Numbers the moves to another CPU, and is 0 between them */
 static unsigned int move;
@@ -42,10 +47,43 @@ int gpci_cpu(void)
 	return READ_ONCE(home_cpu);
 }
 
+/*
+ * A tool that opens one event on several CPUs adds up their counts, which are
+ * all the same here. A process that follows cpumask across a move is not doing that.
+ */
+static bool gpci_is_copy_for_another_cpu(struct gpci_counter *counter, struct gpci_counter *other)
+{
+	const struct perf_event_attr *a = &counter->event->attr, *b = &other->event->attr;
+
+	return a->config == b->config && a->config1 == b->config1 && a->config2 == b->config2 &&
+	       counter->opener == other->opener && counter->given_cpu == other->given_cpu &&
+	       counter->asked_cpu != other->asked_cpu;
+}
+
+static int gpci_event_register(struct gpci_counter *counter)
+{
+	u64 key = counter->event->attr.config + counter->event->attr.config1;
+	struct gpci_counter *other;
+
+	guard(mutex)(&open_events_lock);
+	hash_for_each_possible(open_events, other, opened, key) {
+		if (gpci_is_copy_for_another_cpu(counter, other)) {
+			pr_info_ratelimited("hv-gpci: a perf event counts for the whole machine, so open it on only one CPU\n");
+			return -EEXIST;
+		}
+	}
+	hash_add(open_events, &counter->opened, key);
+	return 0;
+}
+
 static void gpci_event_destroy(struct perf_event *event)
 {
-	gpci_counter_close(event->pmu_private);
-	kfree(event->pmu_private);
+	struct gpci_counter *counter = event->pmu_private;
+
+	scoped_guard(mutex, &open_events_lock)
+		hash_del(&counter->opened);
+	gpci_counter_close(counter);
+	kfree(counter);
 }
 
 static int gpci_event_init(struct perf_event *event)
@@ -86,6 +124,9 @@ static int gpci_event_init(struct perf_event *event)
 	counter->offset = offset;
 	counter->length = length;
 	counter->is_level = attr->config2 & GPCI_CONFIG2_LEVEL;
+	counter->opener = current->tgid;
+	counter->asked_cpu = event->cpu;
+	counter->given_cpu = gpci_cpu();
 	INIT_LIST_HEAD(&counter->changed);
 	INIT_LIST_HEAD(&counter->running);
 
@@ -95,6 +136,11 @@ static int gpci_event_init(struct perf_event *event)
 		return err;
 	}
 	event->pmu_private = counter;
+	err = gpci_event_register(counter);
+	if (err) {
+		gpci_event_destroy(event);
+		return err;
+	}
 	event->destroy = gpci_event_destroy;
 	event->cpu = gpci_cpu();
 	return 0;
@@ -246,8 +292,12 @@ static int __init gpci_init(void)
 {
 	int cpu, err;
 
-	if (!firmware_has_feature(FW_FEATURE_LPAR) || gpci_sysfs_probe())
+	if (!firmware_has_feature(FW_FEATURE_LPAR))
 		return -ENODEV;
+	if (gpci_sysfs_probe()) {
+		pr_info("hv-gpci: the hypervisor does not tell its capabilities, so there is no PMU\n");
+		return -ENODEV;
+	}
 	for_each_possible_cpu(cpu)
 		INIT_LIST_HEAD(&per_cpu(batches, cpu).changed);
 

@@ -140,6 +140,30 @@ int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gp
 }
 
 /**
+ * gpci_reply_is_plausible() - Tell whether a reply fits an unconfirmed layout
+ * @reply: The reply to a query for the caller's own unit
+ * @request: A request for which gpci_request_is_unconfirmed() holds
+ *
+ * Return: True if the element names the unit that the header does, and each
+ * field has a value that it could have.
+ */
+bool gpci_reply_is_plausible(const struct hv_gpci_request_buffer *reply,
+			     const struct gpci_request *request)
+{
+	const struct gpci_query query = { .request = request->id, .index = GPCI_OWN_UNIT };
+	u32 unit = be32_to_cpu(reply->params.starting_index);
+	struct gpci_reading reading;
+
+	for (const struct gpci_field *field = request->fields; field->name; field++) {
+		if (gpci_reply_field(reply, &query, field->offset, field->length, &reading) ||
+		    (request->kind != GPCI_SYSTEM && reading.unit != unit) ||
+		    !field->is_plausible(reading.value))
+			return false;
+	}
+	return true;
+}
+
+/**
  * gpci_reading_step() - Tell how far a field has advanced
  * @last: An earlier reading
  * @now: A later one

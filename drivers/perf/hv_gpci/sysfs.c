@@ -10,6 +10,9 @@
 
 #define MAX_FILES	96
 
+#define MIN_POLL_MS	20
+#define MAX_POLL_MS	(3600 * MSEC_PER_SEC)
+
 /**
  * struct event_file - A file in events/
  * @attr: With the file's text
@@ -184,16 +187,31 @@ static ssize_t capability_show(struct device *dev, struct device_attribute *attr
 	}
 }
 
-static ssize_t topology_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return gpci_topology_show(id_of(attr), page);
-}
-
 static ssize_t failed_reads_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	return sysfs_emit(page, "%llu\n", gpci_count_failures());
 }
 static DEVICE_ATTR_RO(failed_reads);
+
+static ssize_t poll_ms_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", gpci_count_poll_ms());
+}
+
+static ssize_t poll_ms_store(struct device *dev, struct device_attribute *attr, const char *text,
+			     size_t size)
+{
+	unsigned int ms;
+	int err = kstrtouint(text, 10, &ms);
+
+	if (err)
+		return err;
+	if ((ms && ms < MIN_POLL_MS) || ms > MAX_POLL_MS)
+		return -ERANGE;
+	gpci_count_set_poll_ms(ms);
+	return size;
+}
+static DEVICE_ATTR_RW(poll_ms);
 
 static struct attribute *interface[] = {
 	FILE_WITH_TEXT(kernel_version, "0x" __stringify(GPCI_VERSION)),
@@ -202,27 +220,44 @@ static struct attribute *interface[] = {
 	PMU_EVENT_ATTR_ID(ga, capability_show, GA),
 	PMU_EVENT_ATTR_ID(expanded, capability_show, EXPANDED),
 	PMU_EVENT_ATTR_ID(lab, capability_show, LAB),
-	PMU_EVENT_ATTR_ID(processor_bus_topology, topology_show, GPCI_BUS_TOPOLOGY),
-	PMU_EVENT_ATTR_ID(processor_config, topology_show, GPCI_PROCESSOR_CONFIG),
-	PMU_EVENT_ATTR_ID(affinity_domain_via_virtual_processor, topology_show,
-			  GPCI_VCPU_AFFINITY),
-	PMU_EVENT_ATTR_ID(affinity_domain_via_domain, topology_show, GPCI_DOMAIN_AFFINITY),
-	PMU_EVENT_ATTR_ID(affinity_domain_via_partition, topology_show, GPCI_PARTITION_AFFINITY),
 	&dev_attr_failed_reads.attr,
+	&dev_attr_poll_ms.attr,
 	NULL
 };
 
-static umode_t interface_is_visible(struct kobject *kobj, struct attribute *attr, int index)
+static ssize_t topology_read(struct file *file, struct kobject *kobj, struct bin_attribute *attr,
+			     char *to, loff_t offset, size_t size)
 {
-	bool is_topology = container_of(attr, struct device_attribute, attr)->show == topology_show;
+	return gpci_topology_read((unsigned long)attr->private, file, to, offset, size);
+}
 
-	return is_topology && !READ_ONCE(has_topology) ? 0 : attr->mode;
+/* These are text, but only a binary attribute can be longer than a page. */
+#define TOPOLOGY_FILE(file, request)				\
+	(&(struct bin_attribute) {				\
+		.attr = { .name = #file, .mode = 0444 },	\
+		.read = topology_read,				\
+		.private = (void *)(request),			\
+	})
+
+static struct bin_attribute *topology[] = {
+	TOPOLOGY_FILE(processor_bus_topology, GPCI_BUS_TOPOLOGY),
+	TOPOLOGY_FILE(processor_config, GPCI_PROCESSOR_CONFIG),
+	TOPOLOGY_FILE(affinity_domain_via_virtual_processor, GPCI_VCPU_AFFINITY),
+	TOPOLOGY_FILE(affinity_domain_via_domain, GPCI_DOMAIN_AFFINITY),
+	TOPOLOGY_FILE(affinity_domain_via_partition, GPCI_PARTITION_AFFINITY),
+	NULL
+};
+
+static umode_t topology_is_visible(struct kobject *kobj, struct bin_attribute *attr, int index)
+{
+	return READ_ONCE(has_topology) ? attr->attr.mode : 0;
 }
 
 static const struct attribute_group interface_group = {
 	.name = "interface",
 	.attrs = interface,
-	.is_visible = interface_is_visible,
+	.bin_attrs = topology,
+	.is_bin_visible = topology_is_visible,
 };
 
 static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *page)
