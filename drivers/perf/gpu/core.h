@@ -42,6 +42,9 @@ struct gpu_reader;
  * @paid_until: the time up to which its samples have used up the rate limit
  * @dropped: samples withheld, and not yet reported as lost
  * @reader: the thread that needs its samples in order, or NULL
+ * @opener: the process that opened it
+ * @asked_cpu: the CPU that the process named
+ * @given_cpu: the CPU on which the event was put instead
  *
  * A driver may read the members down to @revoked. It keeps state of its own
  * in a structure that starts with this one.
@@ -63,6 +66,9 @@ struct gpu_event {
 	u64 paid_until;
 	u64 dropped;
 	struct gpu_reader *reader;
+	pid_t opener;
+	int asked_cpu;
+	int given_cpu;
 };
 
 /**

@@ -213,6 +213,25 @@ static struct pid *gpu_find_process(pid_t number)
 	return task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
 }
 
+/*
+ * A tool that opens one event on several CPUs adds up their counts, which are
+ * all the same here. A process that follows cpumask across a move is not doing that.
+ */
+static bool gpu_event_is_copy_for_another_cpu(struct gpu_pmu *pmu, struct gpu_event *event)
+{
+	const struct perf_event_attr *attr = &event->event->attr;
+	struct gpu_event *other;
+
+	list_for_each_entry(other, &pmu->events, node) {
+		if (other->opener == event->opener && other->given_cpu == event->given_cpu &&
+		    other->asked_cpu != event->asked_cpu &&
+		    other->event->attr.config == attr->config &&
+		    other->event->attr.config1 == attr->config1)
+			return true;
+	}
+	return false;
+}
+
 static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 {
 	struct perf_event_attr *attr = &event->event->attr;
@@ -237,6 +256,11 @@ static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	guard(mutex)(&pmu->mutex);
 	if (!pmu->present)
 		return -ENODEV;
+	if (gpu_event_is_copy_for_another_cpu(pmu, event)) {
+		pr_info_ratelimited("%s: a perf event counts for the whole GPU, so open it on only one CPU\n",
+				    pmu->pmu.name);
+		return -EEXIST;
+	}
 	error = pmu->kind->open(pmu, event);
 	if (error)
 		return error;
@@ -296,7 +320,10 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 	event->id = FIELD_GET(GPU_PMU_EVENT, perf->attr.config);
 	event->off_time = U64_MAX;
 	perf->pmu_private = event;
-	perf->cpu = READ_ONCE(pmu->cpu);
+	event->opener = current->tgid;
+	event->asked_cpu = perf->cpu;
+	event->given_cpu = READ_ONCE(pmu->cpu);
+	perf->cpu = event->given_cpu;
 
 	error = gpu_event_open(pmu, event);
 	if (error) {
