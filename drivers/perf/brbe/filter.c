@@ -20,7 +20,7 @@ static const struct {
 } brbe_requests[] = {
 	{ PERF_SAMPLE_BRANCH_ANY,	 BRBE_ALL_TYPES },
 	{ PERF_SAMPLE_BRANCH_ANY_CALL,	 BRBE_CALLS | BRBE_EXCEPTIONS },
-	{ PERF_SAMPLE_BRANCH_ANY_RETURN, BIT_ULL(BRBE_TYPE_RETURN) | BIT_ULL(BRBE_TYPE_ERET) },
+	{ PERF_SAMPLE_BRANCH_ANY_RETURN, BIT_ULL(BRBE_TYPE_RETURN) | BRBE_EXCEPTION_RETURNS },
 	{ PERF_SAMPLE_BRANCH_CALL,	 BIT_ULL(BRBE_TYPE_DIRCALL) },
 	{ PERF_SAMPLE_BRANCH_IND_CALL,	 BIT_ULL(BRBE_TYPE_INDCALL) },
 	{ PERF_SAMPLE_BRANCH_COND,	 BIT_ULL(BRBE_TYPE_CONDDIR) },
@@ -93,7 +93,7 @@ u64 brbe_filter_brbcr(struct brbe_filter filter)
 	/* Nothing reads the time stamp, but a TS of 0 is reserved. */
 	return filter.control | BRBCR_TS_VIRTUAL |
 	       (filter.types & BRBE_EXCEPTIONS ? BRBCR_EXCEPTION : 0) |
-	       (filter.types & BIT_ULL(BRBE_TYPE_ERET) ? BRBCR_ERTN : 0);
+	       (filter.types & BRBE_EXCEPTION_RETURNS ? BRBCR_ERTN : 0);
 }
 
 /**

@@ -8,6 +8,7 @@
 #include <linux/stringify.h>
 
 #include <asm/barrier.h>
+#include <asm/cpufeature.h>
 #include <asm/sysreg.h>
 #include <asm/virt.h>
 
@@ -23,9 +24,7 @@
  */
 unsigned int brbe_hw_probe(void)
 {
-	/* The sanitised copy of this register hides the field. */
-	u64 version = SYS_FIELD_GET(ID_AA64DFR0_EL1, BRBE, read_sysreg(id_aa64dfr0_el1));
-	unsigned int size;
+	unsigned int version = cpu_brbe_version(), size;
 	u64 id;
 
 	if (!version || version > ID_AA64DFR0_EL1_BRBE_BRBE_V1P1)

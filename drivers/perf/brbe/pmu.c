@@ -55,6 +55,7 @@ struct brbe_scratch {
 };
 
 DEFINE_PER_CPU(unsigned long, brbe_live_records);
+DEFINE_PER_CPU(unsigned long, brbe_expected_pause);
 static DEFINE_PER_CPU(struct brbe_cpu, brbe_cpu);
 static struct brbe_scratch __percpu *brbe_scratch __read_mostly;
 
@@ -109,6 +110,7 @@ void arm_brbe_start(struct arm_pmu *pmu)
 	if (!cpu->users || !cpu->size)
 		return;
 
+	__this_cpu_write(brbe_expected_pause, 0);
 	if (!__this_cpu_read(brbe_live_records)) {
 		brbe_switch_on(pmu, cpu);
 		return;
@@ -199,19 +201,36 @@ void arm_brbe_event_del(struct perf_event *event)
 	brbe_switch_off();
 }
 
+static bool brbe_overflow_runs_bpf(struct arm_pmu *pmu, u64 overflowed)
+{
+	struct perf_event **events = this_cpu_ptr(pmu->hw_events)->events;
+
+	for (; overflowed; overflowed &= overflowed - 1) {
+		struct perf_event *event = events[__ffs(overflowed)];
+
+		if (event && event->prog)
+			return true;
+	}
+	return false;
+}
+
 /**
  * arm_brbe_capture() - Read the buffer once, for all the events that overflowed.
+ * @pmu: This CPU's PMU.
  * @overflowed: The PMU's overflow flags.
  *
  * Context: The overflow handler, before arm_brbe_save().
  */
-void arm_brbe_capture(u64 overflowed)
+void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed)
 {
 	struct brbe_cpu *cpu = this_cpu_ptr(&brbe_cpu);
 	u64 readers = overflowed & cpu->samplers;
 	struct brbe_scratch *scratch;
 	union brbe_record *to;
 
+	/* The handler ends with arm_brbe_start(), which takes this back. */
+	if (cpu->samplers && brbe_overflow_runs_bpf(pmu, overflowed))
+		__this_cpu_write(brbe_expected_pause, BRBFCR_PAUSED);
 	if (!readers)
 		return;
 

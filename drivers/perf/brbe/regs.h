@@ -44,7 +44,7 @@
 #define BRBINF_EXPONENT		GENMASK_ULL(45, 40)
 #define BRBINF_CCU		BIT_ULL(46)
 
-/* The values of BRBINF_TYPE that perf has a name for */
+/* The values of BRBINF_TYPE */
 #define BRBE_TYPE_DIRECT	0x00
 #define BRBE_TYPE_INDIRECT	0x01
 #define BRBE_TYPE_DIRCALL	0x02
@@ -52,13 +52,18 @@
 #define BRBE_TYPE_RETURN	0x05
 #define BRBE_TYPE_ERET		0x07
 #define BRBE_TYPE_CONDDIR	0x08
+#define BRBE_TYPE_DEBUG_HALT	0x21
 #define BRBE_TYPE_CALL		0x22
 #define BRBE_TYPE_TRAP		0x23
 #define BRBE_TYPE_SERROR	0x24
+#define BRBE_TYPE_INSN_DEBUG	0x26
+#define BRBE_TYPE_DATA_DEBUG	0x27
 #define BRBE_TYPE_ALIGNMENT	0x2a
 #define BRBE_TYPE_INSN_FAULT	0x2b
 #define BRBE_TYPE_DATA_FAULT	0x2c
 #define BRBE_TYPE_IRQ		0x2e
+#define BRBE_TYPE_FIQ		0x2f
+#define BRBE_TYPE_DEBUG_EXIT	0x39
 #define BRBE_TYPES		64
 
 #endif /* __BRBE_REGS_H */

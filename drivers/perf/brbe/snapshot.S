@@ -11,6 +11,9 @@
  * that undoes the freeze, but only for an instant: freezing is a level test,
  * and with exceptions masked no handler has cleared the overflow flag.
  *
+ * A buffer that is found paused ends at some earlier moment, so the snapshot is
+ * empty, except for a program on the overflow that froze it.
+ *
  * All state is in registers and the caller's buffer. So a snapshot may nest,
  * even from an exception that DAIF does not mask: the inner one finds the
  * buffer paused and leaves it so.
@@ -78,6 +81,11 @@ SYM_TYPED_FUNC_START(brbe_snapshot)
 	bic	wanted, wanted, #BRBFCR_BANK_1
 	msr_s	SYS_BRBFCR_EL1, wanted
 	isb
+
+	ldr_this_cpu x4, brbe_expected_pause, x5
+	bic	x4, found, x4
+	tst	x4, #BRBFCR_PAUSED
+	csel	count, count, wzr, eq
 
 	sub	sp, sp, #32
 	mov	spare, sp

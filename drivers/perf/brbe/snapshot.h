@@ -13,6 +13,12 @@ struct perf_branch_entry;
  */
 DECLARE_PER_CPU(unsigned long, brbe_live_records);
 
+/*
+ * BRBFCR_PAUSED while this CPU handles an overflow that runs a BPF program,
+ * otherwise 0. Only that program is given the records of a frozen buffer.
+ */
+DECLARE_PER_CPU(unsigned long, brbe_expected_pause);
+
 asmlinkage int brbe_snapshot(struct perf_branch_entry *entries, unsigned int count);
 
 #endif /* __BRBE_SNAPSHOT_H */

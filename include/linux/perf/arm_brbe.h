@@ -19,7 +19,7 @@ void arm_brbe_start(struct arm_pmu *pmu);
 int arm_brbe_event_init(struct perf_event *event);
 void arm_brbe_event_add(struct perf_event *event);
 void arm_brbe_event_del(struct perf_event *event);
-void arm_brbe_capture(u64 overflowed);
+void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed);
 void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data);
 
 #else
@@ -30,7 +30,7 @@ static inline void arm_brbe_start(struct arm_pmu *pmu) { }
 static inline int arm_brbe_event_init(struct perf_event *event) { return -EOPNOTSUPP; }
 static inline void arm_brbe_event_add(struct perf_event *event) { }
 static inline void arm_brbe_event_del(struct perf_event *event) { }
-static inline void arm_brbe_capture(u64 overflowed) { }
+static inline void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed) { }
 static inline void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data) { }
 
 #endif
