@@ -7,11 +7,14 @@ PROGRAMS := gpuperf
 MANUALS := gpuperf.1
 endif
 LDLIBS += -lbpf -lelf
+override CPPFLAGS += -I../common
+vpath %.c ../common
 
 include ../programs.mk
 
-COMMON := perfdata util
-RECORD := child family objects perfdata_write process record runtime store tasks uri watch
+COMMON := perfdata replace util
+RECORD := child family health hotplug objects perfdata_write process record runtime store tasks \
+	  uri watch
 TIMELINE := timeline timeline_draw trace tracepoint
 
 $(OUTPUT)/gpuperf: $(patsubst %,$(OUTPUT)/%.o,$(COMMON) $(RECORD) $(TIMELINE))

@@ -117,7 +117,9 @@ struct child perf_start(const char *output, char **events)
 	/* It answers once its events are enabled. */
 	if (!say(&perf, "ping\n") || read(perf.control, answer, sizeof(answer)) <= 0) {
 		waitpid(perf.pid, NULL, 0);
-		errx(EXIT_OWN_FAULT, "perf record did not start");
+		/* When the kernel refuses an event, perf suspects its newest options first. */
+		errx(EXIT_OWN_FAULT, "perf record did not start; %s",
+		     "if it blames the clock, the fault is in the terms of an event");
 	}
 	return perf;
 }

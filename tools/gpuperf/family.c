@@ -43,19 +43,27 @@ void family_add_birth(pid_t pid, pid_t parent, uint64_t time)
 	*place = birth;
 }
 
-bool family_has(pid_t pid, uint64_t time)
+enum kinship family_kinship(pid_t pid, uint64_t time)
 {
-	for (int i = 0; head && i < MAX_GENERATIONS; i++) {
+	if (!head)
+		return KIN_MEMBER;
+	/* 0 is the parent of the first processes, and any process outside our namespace. */
+	for (int i = 0; pid > 0 && i < MAX_GENERATIONS; i++) {
 		const struct birth *birth = *birth_before(pid, time);
 
 		if (pid == head && birth == *birth_before(head, head_known_at))
-			return true;
+			return KIN_MEMBER;
 		if (!birth)
-			return false;
+			return KIN_UNKNOWN;
 		pid = birth->parent;
 		time = birth->time;
 	}
-	return !head;
+	return KIN_STRANGER;
+}
+
+bool family_knows(pid_t pid)
+{
+	return *birth_before(pid, UINT64_MAX);
 }
 
 uint64_t family_birth(pid_t pid)

@@ -13,8 +13,24 @@
 void family_set_head(pid_t pid);
 /* Births may be told in any order. */
 void family_add_birth(pid_t pid, pid_t parent, uint64_t time);
-/* Whether the process that had a pid at some time is a member */
-bool family_has(pid_t pid, uint64_t time);
+
+enum kinship {
+	KIN_STRANGER,
+	KIN_MEMBER,
+	/* The birth of the process, or of an ancestor, was missed. */
+	KIN_UNKNOWN,
+};
+
+/* What the process was that had a pid at some time */
+enum kinship family_kinship(pid_t pid, uint64_t time);
+
+/* An unknown process counts as a member, since what is left out cannot be brought back. */
+static inline bool family_has(pid_t pid, uint64_t time)
+{
+	return family_kinship(pid, time) != KIN_STRANGER;
+}
+
+bool family_knows(pid_t pid);
 /* When the latest process with a pid was born, or 0 */
 uint64_t family_birth(pid_t pid);
 

@@ -11,6 +11,7 @@
 #include "objects.h"
 #include "process.h"
 #include "store.h"
+#include "tasks.h"
 #include "uri.h"
 
 #define MAX_OBJECT_SIZE	(1 << 30)
@@ -115,6 +116,7 @@ static void add_stay(const struct load *load, const char *path, const GElf_Phdr 
 		.size = segment->p_filesz,
 		.file_offset = segment->p_offset,
 		.path = path,
+		.comm = tasks_cpus_changed() ? tasks_name(load->pid) : NULL,
 	};
 	stay->entry = load->entry;
 	stay->end = UINT64_MAX;
@@ -156,6 +158,7 @@ void objects_unload(pid_t pid, uint64_t entry, uint64_t time)
 		blank->time = time;
 		blank->file_offset = 0;
 		blank->path = UNLOADED;
+		blank->comm = NULL;
 	}
 }
 

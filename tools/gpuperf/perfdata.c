@@ -213,6 +213,7 @@ static const char *read_events(struct perfdata *data)
 			return malformed;
 		memcpy(&event->attr, attr.bytes, MIN(attr.size, sizeof(event->attr)));
 		event->pmu = "";
+		event->id_count = ids.size / sizeof(uint64_t);
 		while (ids.size) {
 			uint64_t id = span_u64(&ids);
 

@@ -13,6 +13,7 @@
 
 enum perfdata_feature {
 	FEATURE_TRACING_DATA = 1,
+	FEATURE_NRCPUS = 7,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COUNT = 256,
@@ -23,6 +24,7 @@ enum {
 	RECORD_FIRST_OF_PERF = 64,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
+	RECORD_THREAD_MAP = 73,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 };
@@ -47,6 +49,8 @@ struct perfdata_event {
 	/* The PMU's name, or "" */
 	const char *pmu;
 	uint64_t first_id;
+	/* How often perf opened it: once for each CPU and thread */
+	size_t id_count;
 	/* How often the kernel has so far withheld samples of this event alone */
 	uint32_t losses;
 };
@@ -105,6 +109,8 @@ struct perfdata_mapping {
 	uint64_t size;
 	uint64_t file_offset;
 	const char *path;
+	/* The process's name, if perf may have missed it, or NULL */
+	const char *comm;
 };
 
 /*

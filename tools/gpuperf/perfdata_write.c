@@ -2,21 +2,18 @@
 /*
  * Writing perf.data again, with other records
  */
-#include <err.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "gpuperf.h"
 #include "perfdata.h"
+#include "replace.h"
 
 /* Perf holds records in memory for sorting until a round ends. */
 #define ROUND_RECORDS 10000
 
-struct mmap2_record {
-	struct perf_event_header head;
+struct mmap2_body {
 	uint32_t pid, tid;
 	uint64_t start, size, file_offset;
 	uint32_t major, minor;
@@ -24,26 +21,19 @@ struct mmap2_record {
 	uint32_t protection, flags;
 };
 
-static void put_mapping(FILE *file, const struct perfdata_event *event,
-			const struct perfdata_mapping *mapping)
+/* Write a record of a body, a text, and the words that tell of the mapping's process and time. */
+static void put_record(FILE *file, const struct perfdata_event *event,
+		       const struct perfdata_mapping *mapping, uint32_t type, struct span body,
+		       const char *text)
 {
 	uint64_t has = event->attr.sample_id_all ? event->attr.sample_type : 0;
-	size_t length = strlen(mapping->path), padded = roundup(length + 1, sizeof(uint64_t));
-	struct mmap2_record record = {
-		.head = { .type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_USER },
-		.pid = mapping->pid,
-		.tid = mapping->pid,
-		.start = mapping->start,
-		.size = mapping->size,
-		.file_offset = mapping->file_offset,
-		.protection = PROT_READ | PROT_EXEC,
-		.flags = MAP_PRIVATE,
-	};
+	size_t length = strlen(text), padded = roundup(length + 1, sizeof(uint64_t));
+	struct perf_event_header head = { .type = type, .misc = PERF_RECORD_MISC_USER };
 	uint64_t trailer[6], zero = 0;
 	size_t words = 0;
 
 	if (has & PERF_SAMPLE_TID)
-		trailer[words++] = (uint64_t)record.pid << 32 | record.pid;
+		trailer[words++] = (uint64_t)mapping->pid << 32 | (uint32_t)mapping->pid;
 	if (has & PERF_SAMPLE_TIME)
 		trailer[words++] = mapping->time;
 	if (has & PERF_SAMPLE_ID)
@@ -55,11 +45,33 @@ static void put_mapping(FILE *file, const struct perfdata_event *event,
 	if (has & PERF_SAMPLE_IDENTIFIER)
 		trailer[words++] = event->first_id;
 
-	record.head.size = sizeof(record) + padded + words * sizeof(*trailer);
-	fwrite(&record, sizeof(record), 1, file);
-	fwrite(mapping->path, 1, length, file);
+	head.size = sizeof(head) + body.size + padded + words * sizeof(*trailer);
+	fwrite(&head, sizeof(head), 1, file);
+	fwrite(body.bytes, 1, body.size, file);
+	fwrite(text, 1, length, file);
 	fwrite(&zero, 1, padded - length, file);
 	fwrite(trailer, sizeof(*trailer), words, file);
+}
+
+static void put_mapping(FILE *file, const struct perfdata_event *event,
+			const struct perfdata_mapping *mapping)
+{
+	struct mmap2_body body = {
+		.pid = mapping->pid,
+		.tid = mapping->pid,
+		.start = mapping->start,
+		.size = mapping->size,
+		.file_offset = mapping->file_offset,
+		.protection = PROT_READ | PROT_EXEC,
+		.flags = MAP_PRIVATE,
+	};
+	struct span whole = { .bytes = (char *)&body, .size = sizeof(body) };
+
+	/* Both kinds of record start with the process and the thread. */
+	if (mapping->comm)
+		put_record(file, event, mapping, PERF_RECORD_COMM,
+			   span_part(whole, 0, offsetof(struct mmap2_body, start)), mapping->comm);
+	put_record(file, event, mapping, PERF_RECORD_MMAP2, whole, mapping->path);
 }
 
 static void put_records(FILE *file, const struct perfdata *data,
@@ -103,35 +115,30 @@ static void put_features(FILE *file, const struct span *features)
 	}
 }
 
-static bool put_file(FILE *file, const struct perfdata *data,
-		     const struct perfdata_mapping *mappings, size_t count)
+struct contents {
+	const struct perfdata *data;
+	const struct perfdata_mapping *mappings;
+	size_t count;
+};
+
+static bool put_file(FILE *file, void *context)
 {
+	const struct contents *contents = context;
+	const struct perfdata *data = contents->data;
 	struct perfdata_header header = data->header;
 
 	/* Perf record puts the events and their ids before the data, so they do not move. */
 	fwrite(data->file.bytes, 1, header.data.offset, file);
-	put_records(file, data, mappings, count);
+	put_records(file, data, contents->mappings, contents->count);
 	header.data.size = ftello(file) - header.data.offset;
 	put_features(file, data->features);
 
 	return !ferror(file) && !fseeko(file, 0, SEEK_SET) &&
-	       fwrite(&header, sizeof(header), 1, file) && !fflush(file) && !fsync(fileno(file));
+	       fwrite(&header, sizeof(header), 1, file);
 }
 
 bool perfdata_rewrite(const struct perfdata *data, const struct perfdata_mapping *mappings,
 		      size_t count)
 {
-	char *draft = format("%s.XXXXXX", data->path);
-	int fd = mkstemp(draft);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-	bool done = file && put_file(file, data, mappings, count) && !rename(draft, data->path);
-
-	if (!done)
-		warn("%s", draft);
-	if (!done && fd >= 0)
-		unlink(draft);
-	if (file)
-		fclose(file);
-	free(draft);
-	return done;
+	return replace_file(data->path, put_file, &(struct contents){ data, mappings, count });
 }

@@ -6,7 +6,6 @@
 #include <err.h>
 #include <errno.h>
 #include <getopt.h>
-#include <glob.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -23,11 +22,11 @@
 #include "child.h"
 #include "family.h"
 #include "gpuperf.h"
+#include "health.h"
 #include "objects.h"
 #include "store.h"
+#include "tasks.h"
 #include "watch.h"
-
-#define PMU_PREFIX "gpu_pc_"
 
 static const char usage[] =
 	"usage: gpuperf record [options] [--] COMMAND...\n"
@@ -117,20 +116,6 @@ static struct options parse_options(int argc, char **argv)
 	return options;
 }
 
-static char **default_events(void)
-{
-	char **events;
-	glob_t pmus;
-
-	if (glob("/sys/bus/event_source/devices/" PMU_PREFIX "*", 0, NULL, &pmus))
-		errx(EXIT_OWN_FAULT, "no GPU has a PC sampling PMU (" PMU_PREFIX "N)");
-	events = allocate((pmus.gl_pathc + 1) * sizeof(*events));
-	for (size_t i = 0; i < pmus.gl_pathc; i++)
-		events[i] = format("%s/samples/", basename(pmus.gl_pathv[i]));
-	globfree(&pmus);
-	return events;
-}
-
 static void check_output(const char *output)
 {
 	struct stat status;
@@ -184,43 +169,73 @@ static int follow(int signals, int watch, pid_t command, int target, int perf)
 	return status;
 }
 
-/* Leave out other processes' samples, and add the mappings. */
-static bool complete_file(const char *path)
-{
-	size_t kept = 0, gpu_samples = 0, unnamed = 0, others = 0, mapping_count;
-	struct perfdata_mapping *mappings = objects_mappings(&mapping_count);
-	struct perfdata data;
+/* The GPU samples of a file, by what becomes of them */
+struct tally {
+	size_t kept, unnamed, of_unknown_descent, of_others;
+};
 
-	if (!perfdata_read(&data, path))
-		return false;
-	for (size_t i = 0; i < data.record_count; i++) {
-		struct perfdata_record record = data.records[i];
+static struct tally leave_out_strangers(struct perfdata *data)
+{
+	struct tally tally = {};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < data->record_count; i++) {
+		struct perfdata_record record = data->records[i];
 
 		if (perfdata_head(&record).type == PERF_RECORD_SAMPLE) {
 			struct perfdata_sample sample = perfdata_sample(&record);
-			bool of_gpu = perfdata_pmu_number(record.event, PMU_PREFIX) >= 0;
+			bool of_gpu = perfdata_pmu_number(record.event, PC_PMU_PREFIX) >= 0;
+			enum kinship kinship = family_kinship(sample.pid, record.time);
 
-			if (!family_has(sample.pid, record.time)) {
-				others += of_gpu;
+			if (kinship == KIN_STRANGER) {
+				tally.of_others += of_gpu;
 				continue;
 			}
-			gpu_samples += of_gpu;
-			unnamed += of_gpu && !objects_cover(sample.pid, sample.ip, record.time);
+			tally.kept += of_gpu;
+			tally.of_unknown_descent += of_gpu && kinship == KIN_UNKNOWN;
+			tally.unnamed += of_gpu &&
+					 !objects_cover(sample.pid, sample.ip, record.time);
 		}
-		data.records[kept++] = record;
+		data->records[kept++] = record;
 	}
-	data.record_count = kept;
-	perfdata_sort(&data);
-	if (!perfdata_rewrite(&data, mappings, mapping_count))
-		return false;
+	data->record_count = kept;
+	return tally;
+}
 
-	warnx("%s has %zu GPU samples and %zu code object%s", path, gpu_samples, objects_count(),
+static void summarise(const char *path, struct tally tally)
+{
+	warnx("%s has %zu GPU samples and %zu code object%s", path, tally.kept, objects_count(),
 	      objects_count() == 1 ? "" : "s");
-	if (unnamed)
-		warnx("%zu of the samples are in no known code object, and have no names", unnamed);
-	if (others)
-		warnx("left out %zu GPU samples of other processes; -a keeps them", others);
-	return true;
+	if (tally.unnamed)
+		warnx("%zu of the samples are in no known code object, and have no names",
+		      tally.unnamed);
+	if (tally.of_unknown_descent)
+		warnx("%zu of the samples are of processes whose start was missed; %s",
+		      tally.of_unknown_descent, "they are kept, but may be another command's");
+	if (tally.of_others)
+		warnx("left out %zu GPU samples of other processes; -a keeps them", tally.of_others);
+}
+
+/* Leave out other processes' samples, and add the mappings. Return whether the file is of use. */
+static bool complete_file(const char *path)
+{
+	size_t mapping_count;
+	struct perfdata_mapping *mappings = objects_mappings(&mapping_count);
+	struct perfdata data;
+	struct tally tally;
+	bool harmed;
+
+	if (perfdata_read(&data, path)) {
+		harmed = health_report(&data);
+		tally = leave_out_strangers(&data);
+		perfdata_sort(&data);
+		if (perfdata_rewrite(&data, mappings, mapping_count)) {
+			summarise(path, tally);
+			return tally.kept || !harmed;
+		}
+	}
+	warnx("%s is as perf record left it, without the code objects", path);
+	return false;
 }
 
 static int end_as(int status)
@@ -245,11 +260,11 @@ int record_main(int argc, char **argv)
 	int signals, watch, status, target = -1;
 	struct child perf, command = {};
 	uint64_t start;
-	bool complete;
+	bool own_events = *options.events, complete;
 
 	check_output(options.output);
-	if (!*options.events)
-		options.events = default_events();
+	if (!own_events)
+		options.events = health_default_events();
 	if (options.pid)
 		target = syscall(SYS_pidfd_open, options.pid, 0);
 	if (options.pid && target < 0)
@@ -258,8 +273,10 @@ int record_main(int argc, char **argv)
 
 	signals = child_take_signals();
 	watch = watch_open(options.runtimes);
+	health_open(options.events);
 	start = now();
 	perf = perf_start(options.output, options.events);
+	health_start();
 	if (*options.command)
 		command = command_prepare(options.command);
 	if (!options.all)
@@ -273,13 +290,13 @@ int record_main(int argc, char **argv)
 	status = follow(signals, watch, command.pid, target, perf.control);
 	setpriority(PRIO_PROCESS, 0, 0);
 
+	health_stop();
 	complete = perf_stop(&perf);
 	if (!complete)
 		warnx("perf record failed");
 	watch_close();
-	if (!complete_file(options.output)) {
-		warnx("%s is as perf record left it, without the code objects", options.output);
-		complete = false;
-	}
+	if (own_events && tasks_cpus_changed())
+		warnx("a CPU came online, and perf record has no CPU events from it after that");
+	complete &= complete_file(options.output);
 	return status || complete ? end_as(status) : EXIT_OWN_FAULT;
 }

@@ -2,6 +2,7 @@
 /*
  * Perf writes the same records to its file, but too late to place a hook by.
  */
+#include <bpf/libbpf.h>
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
@@ -16,13 +17,21 @@
 
 #include "family.h"
 #include "gpuperf.h"
+#include "hotplug.h"
 #include "span.h"
 #include "tasks.h"
 
 #define RING_SIZE (512 << 10)
 
-static struct perf_event_mmap_page **rings;
-static size_t ring_count;
+struct ring {
+	int fd;
+	/* NULL while the CPU has no event */
+	struct perf_event_mmap_page *page;
+};
+
+static struct ring *rings;
+static int cpu_count, news, hotplug;
+static bool cpus_changed;
 static struct mapped_file *queue;
 static size_t queued, taken;
 
@@ -43,29 +52,58 @@ pid_t *tasks_list(void)
 	return pids;
 }
 
-static void add_existing(pid_t pid)
+/* Return the line of /proc/PID/stat up to the name's end, and point @rest to what follows. */
+static char *read_stat(pid_t pid, char **rest)
 {
-	char *path = format("/proc/%d/stat", pid), line[256] = "", *after_name;
+	char *path = format("/proc/%d/stat", pid);
 	FILE *file = fopen(path, "re");
-	pid_t parent;
+	static char line[256];
 
-	if (file) {
-		fread(line, 1, sizeof(line) - 1, file);
-		fclose(file);
-	}
-	after_name = strrchr(line, ')');
-	if (after_name && sscanf(after_name, ") %*c %d", &parent) == 1)
-		family_add_birth(pid, parent, 0);
 	free(path);
+	if (!file)
+		return NULL;
+	line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
+	fclose(file);
+	*rest = strrchr(line, ')');
+	if (!*rest)
+		return NULL;
+	*(*rest)++ = '\0';
+	return line;
 }
 
-static void open_ring(int cpu, int epoll)
+char *tasks_name(pid_t pid)
+{
+	char *rest, *line = read_stat(pid, &rest);
+
+	return line ? format("%s", strchr(line, '(') + 1) : NULL;
+}
+
+/* Take the parents that /proc shows as those of the processes whose birth was not seen. */
+static void add_existing(bool at_start)
+{
+	pid_t *pids = tasks_list(), parent;
+	char *rest;
+
+	for (pid_t *pid = pids; *pid; pid++) {
+		if (family_knows(*pid) || !read_stat(*pid, &rest) ||
+		    sscanf(rest, " %*c %d", &parent) != 1)
+			continue;
+		/* A stranger may have adopted one of the command's orphans. */
+		if (at_start || (family_knows(parent) &&
+				 family_kinship(parent, now()) == KIN_MEMBER))
+			family_add_birth(*pid, parent, at_start ? 0 : family_birth(parent));
+	}
+	free(pids);
+}
+
+static bool open_ring(int cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.sample_id_all = 1,
 		.mmap = 1,
 		.mmap2 = 1,
@@ -80,25 +118,29 @@ static void open_ring(int cpu, int epoll)
 
 	/* The CPU is offline. */
 	if (fd < 0 && errno == ENODEV)
-		return;
+		return false;
 	if (fd < 0)
 		err(EXIT_OWN_FAULT, "following all processes, which needs root");
 	ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED || !wake_on(epoll, fd))
+	if (ring == MAP_FAILED || !wake_on(news, fd))
 		err(EXIT_OWN_FAULT, "following all processes");
-	*APPEND(rings, ring_count) = ring;
+	rings[cpu] = (struct ring){ fd, ring };
+	return true;
 }
 
 void tasks_open(int epoll)
 {
-	pid_t *pids;
-
-	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-		open_ring(cpu, epoll);
-	pids = tasks_list();
-	for (pid_t *pid = pids; *pid; pid++)
-		add_existing(*pid);
-	free(pids);
+	news = epoll;
+	hotplug = hotplug_open();
+	if (hotplug < 0 || !wake_on(news, hotplug))
+		err(EXIT_OWN_FAULT, "listening for CPUs that come online");
+	cpu_count = libbpf_num_possible_cpus();
+	if (cpu_count < 0)
+		err(EXIT_OWN_FAULT, "counting the CPUs");
+	rings = allocate(cpu_count * sizeof(*rings));
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		open_ring(cpu);
+	add_existing(true);
 }
 
 static void on_record(uint32_t type, struct span body)
@@ -123,7 +165,7 @@ static void on_record(uint32_t type, struct span body)
 		span_take(&body, 8 + 2 * 4);
 		file->path = format("%s", span_string(&body));
 	} else if (type == PERF_RECORD_LOST) {
-		complain("processes started too fast to be followed; some may be missing");
+		complain("processes started too fast to be followed; some may lack names");
 	}
 }
 
@@ -147,10 +189,42 @@ static void read_ring(struct perf_event_mmap_page *ring)
 	__atomic_store_n(&ring->data_tail, at, __ATOMIC_RELEASE);
 }
 
+static void read_rings(void)
+{
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		if (rings[cpu].page)
+			read_ring(rings[cpu].page);
+	}
+}
+
+void tasks_catch_up(void)
+{
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		struct ring *ring = &rings[cpu];
+
+		if (ring->page && !hotplug_survived(ring->fd)) {
+			read_ring(ring->page);
+			munmap(ring->page, getpagesize() + RING_SIZE);
+			close(ring->fd);
+			ring->page = NULL;
+		}
+		if (!ring->page)
+			cpus_changed |= open_ring(cpu);
+	}
+	read_rings();
+	add_existing(false);
+}
+
+bool tasks_cpus_changed(void)
+{
+	return cpus_changed;
+}
+
 void tasks_read(void)
 {
-	for (size_t i = 0; i < ring_count; i++)
-		read_ring(rings[i]);
+	if (hotplug_happened(hotplug))
+		tasks_catch_up();
+	read_rings();
 }
 
 bool tasks_next_file(struct mapped_file *file)

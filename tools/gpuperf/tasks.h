@@ -21,6 +21,12 @@ struct mapped_file {
 void tasks_open(int epoll);
 /* Tell family.h of the births so far, and queue the mapped files. */
 void tasks_read(void);
+/* Listen on the CPUs that have come online, and look in /proc for the births that were missed. */
+void tasks_catch_up(void);
+/* Whether a CPU has come online. Perf record does not listen on such a CPU. */
+bool tasks_cpus_changed(void);
+/* Return the name that a process has now, or NULL. */
+char *tasks_name(pid_t pid);
 /* Take one from the queue. Its path is to be freed. */
 bool tasks_next_file(struct mapped_file *file);
 /* List the processes that there are now, in an array that ends with 0 and is to be freed. */

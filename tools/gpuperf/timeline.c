@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "gpuperf.h"
+#include "replace.h"
 #include "timeline.h"
 
 static const char usage[] =
@@ -29,19 +30,31 @@ static bool is_same_file(const char *one, const char *other)
 	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static void publish(FILE *draft, const char *path)
+static bool copy_draft(FILE *file, void *draft)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "w") : stdout;
 	char buffer[65536];
 	size_t size;
 
-	if (!file)
-		err(1, "%s", path);
 	rewind(draft);
 	while ((size = fread(buffer, 1, sizeof(buffer), draft)))
 		fwrite(buffer, 1, size, file);
-	if (ferror(draft) || ferror(file) || fclose(file))
+	return !ferror(draft) && !ferror(file);
+}
+
+static bool publish(FILE *draft, const char *path)
+{
+	bool is_stdout = !strcmp(path, "-");
+	struct stat status;
+	FILE *file;
+
+	if (!is_stdout && (stat(path, &status) || S_ISREG(status.st_mode)))
+		return replace_file(path, copy_draft, draft);
+
+	/* A pipe or a device has no earlier content, and must not be replaced. */
+	file = is_stdout ? stdout : fopen(path, "w");
+	if (!file || !copy_draft(file, draft) || fclose(file))
 		err(1, "%s", path);
+	return true;
 }
 
 int timeline_main(int argc, char **argv)
@@ -80,7 +93,8 @@ int timeline_main(int argc, char **argv)
 	slices = timeline_draw(&data, draft);
 	if (ferror(draft) || fflush(draft))
 		err(1, "writing a temporary file");
-	publish(draft, output);
+	if (!publish(draft, output))
+		return 1;
 	warnx("wrote %zu GPU slices to %s", slices, output);
 	return 0;
 }

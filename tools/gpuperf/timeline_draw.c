@@ -20,6 +20,9 @@
 #define CTXSW_PID(attr)		((uint32_t)(attr)->config1)
 #define CTXSW_SWITCHES		0
 
+/* A GPU that sleeps has no switches to miss. */
+#define GAP_POWER		4
+
 static const char *const gap_reasons[] = { "overflow", "invalid", "silent", "reset", "power" };
 static const char *const tag_names[UINT8_MAX + 1] = {
 	[0x02] = "fe_ack", [0x0a] = "wfi", [0x0b] = "gfxp", [0x0c] = "ctap", [0x0d] = "cilp",
@@ -53,6 +56,8 @@ struct timeline {
 	void *units_by_track;
 	void *comms_by_pid;
 	size_t gpu_slices;
+	/* Holes in the timeline that are due to perf, and those that the driver reported */
+	size_t perf_gaps, gpu_gaps;
 };
 
 static struct unit *unit_for(struct timeline *timeline, enum track_kind kind, uint32_t number)
@@ -107,6 +112,7 @@ static void release(struct timeline *timeline, struct unit *unit, uint64_t time,
 static void lose_track(struct timeline *timeline, struct unit *unit)
 {
 	trace_instant(timeline->file, unit->track, unit->since, "gap: samples lost", -1);
+	timeline->perf_gaps++;
 	unit->holder.id = 0;
 	unit->source = NULL;
 }
@@ -219,6 +225,7 @@ static void on_gpu_gap(struct timeline *timeline, const struct perfdata_record *
 	name = format("gap: %s", reason < sizeof(gap_reasons) / sizeof(*gap_reasons) ?
 				 gap_reasons[reason] : "unknown");
 	trace_instant(timeline->file, gpu->track, gpu->since, name, -1);
+	timeline->gpu_gaps += reason != GAP_POWER;
 	free(name);
 }
 
@@ -301,6 +308,40 @@ static void on_record(struct timeline *timeline, const struct perfdata_record *r
 		on_task(timeline, record);
 }
 
+static bool follows_only_some_tasks(const struct perfdata *data)
+{
+	for (size_t i = 0; i < data->record_count; i++) {
+		struct span body = perfdata_body(&data->records[i]);
+
+		/* It has a count, and then pids, of which -1 stands for all. */
+		if (perfdata_head(&data->records[i]).type == RECORD_THREAD_MAP)
+			return span_u64(&body) && (pid_t)span_u64(&body) != -1;
+	}
+	return false;
+}
+
+/* A GPU's tracepoints fire on the CPU that reads its ring, in whatever task runs there. */
+static void check_coverage(const struct perfdata *data, const struct tracepoint *gpu_switch)
+{
+	struct span cpus = data->features[FEATURE_NRCPUS];
+	bool partial = follows_only_some_tasks(data);
+	uint32_t online = 0;
+
+	if (cpus.bytes) {
+		span_u32(&cpus);
+		online = span_u32(&cpus);
+	}
+	for (size_t i = 0; i < data->event_count; i++) {
+		const struct perfdata_event *event = &data->events[i];
+
+		partial |= event->attr.type == PERF_TYPE_TRACEPOINT &&
+			   event->attr.config == gpu_switch->id && event->id_count < online;
+	}
+	if (partial)
+		warnx("%s covers only some tasks or CPUs, so most GPU switches may be missing; %s",
+		      data->path, "record with -a");
+}
+
 static void choose_sources(struct timeline *timeline)
 {
 	struct perfdata *data = timeline->data;
@@ -319,6 +360,8 @@ static void choose_sources(struct timeline *timeline)
 	}
 	if (!timeline->gpu_switch && !has_pmu)
 		errx(1, "%s has no GPU context switches; record with -e 'gpu_ctxsw:*'", data->path);
+	if (timeline->gpu_switch)
+		check_coverage(data, timeline->gpu_switch);
 	if (timeline->gpu_switch && !timeline->gpu_gap)
 		warnx("%s has no gpu_ctxsw:gpu_ctxsw_gap, so slices may span lost switches",
 		      data->path);
@@ -355,5 +398,12 @@ size_t timeline_draw(struct perfdata *data, FILE *file)
 	for (struct unit *unit = timeline.units; unit; unit = unit->next)
 		cut(&timeline, unit, data->records[data->record_count - 1].time, NULL);
 	trace_end(file);
+
+	if (timeline.perf_gaps)
+		warnx("gaps where perf lost samples: %zu; give perf record a larger buffer with -m",
+		      timeline.perf_gaps);
+	if (timeline.gpu_gaps)
+		warnx("gaps where the GPU's own trace broke off: %zu; their markers give the reasons",
+		      timeline.gpu_gaps);
 	return timeline.gpu_slices;
 }

@@ -197,6 +197,10 @@ static int on_message(void *context, void *data, size_t size)
 
 	/* The process may be younger than the last look at the births. */
 	tasks_read();
+	/* A suspend takes CPUs offline without any news of it. */
+	if (message->kind == MESSAGE_LOAD &&
+	    family_kinship(message->pid, message->time) == KIN_UNKNOWN)
+		tasks_catch_up();
 	if (!family_has(message->pid, message->time))
 		return 0;
 

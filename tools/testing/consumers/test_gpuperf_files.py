@@ -45,7 +45,7 @@ def gpuperf():
         step.run("make", f"-j{JOBS}", "-C", TOP / "tools/gpuperf", f"OUTPUT={out}",
                  f"CFLAGS=-g -Werror {flags}", f"LDFLAGS={flags}")
 
-    inputs = [flags, TOP / "tools/gpuperf", *sorted(TOP.glob("tools/*.mk"))]
+    inputs = [flags, TOP / "tools/gpuperf", TOP / "tools/common", *sorted(TOP.glob("tools/*.mk"))]
     return cache.product("host-gpuperf", inputs, ["gpuperf"], make) / "gpuperf"
 
 

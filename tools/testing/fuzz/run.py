@@ -18,8 +18,8 @@ from pmukit import TOP, cache, host  # noqa: E402
 HERE = Path(__file__).resolve().parent
 SOURCES = [HERE / "targets.c", TOP / "tools/gpuload/shader_object.c",
            *(TOP / f"tools/gpuperf/{name}.c" for name in (
-               "perfdata", "perfdata_write", "runtime", "store", "timeline_draw", "trace",
-               "tracepoint", "uri", "util"))]
+               "perfdata", "perfdata_write", "replace", "runtime", "store", "timeline_draw",
+               "trace", "tracepoint", "uri", "util"))]
 # The tools free nothing that their exit would, so each process gets only so many inputs.
 RUNS = 20000
 
