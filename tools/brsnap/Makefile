@@ -7,8 +7,10 @@ PROGRAMS := brsnap
 MANUALS := brsnap.8
 endif
 LDLIBS += -lbpf -ldw
+override CPPFLAGS += -I../common
+vpath %.c ../common
 
 include ../programs.mk
 
-$(OUTPUT)/brsnap: $(OUTPUT)/events.o $(OUTPUT)/symbols.o
+$(OUTPUT)/brsnap: $(patsubst %,$(OUTPUT)/%.o,command events hotplug symbols)
 $(OUTPUT)/brsnap.o: $(OUTPUT)/brsnap.skel.h

@@ -23,9 +23,11 @@ struct task_struct {
 enum returns returns;
 bool errors_only;
 bool command_only;
+bool command_started;
 
 int own_tgid;
-__u64 lost;
+/* How many returns were wanted, and how many of those found no room in the ring */
+__u64 matched, lost;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -50,7 +52,7 @@ int identify(void *context)
 static bool is_wanted(struct task_struct *task)
 {
 	/* Printing a trace must not cause the next. */
-	if (task->tgid == own_tgid)
+	if (task->tgid == own_tgid || (command_only && !command_started))
 		return false;
 
 	for (int i = 0; command_only && i < MAX_GENERATIONS; i++) {
@@ -98,6 +100,7 @@ int on_return(void *context)
 	if ((errors_only && !is_error(trace->value)) || !is_wanted(bpf_get_current_task_btf()))
 		return 0;
 
+	__sync_fetch_and_add(&matched, 1);
 	trace->function = bpf_get_func_ip(context);
 	trace->pid = bpf_get_current_pid_tgid() >> 32;
 	bpf_get_current_comm(trace->comm, sizeof(trace->comm));

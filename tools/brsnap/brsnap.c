@@ -9,8 +9,8 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,9 @@
 
 #include "brsnap.h"
 #include "brsnap.skel.h"
+#include "command.h"
 #include "events.h"
+#include "hotplug.h"
 #include "symbols.h"
 
 #define POLL_MS		100
@@ -150,10 +152,17 @@ static void print_entry(const struct perf_branch_entry *entry, bool is_last)
 		[PERF_BR_IND_CALL] = "call",	[PERF_BR_RET] = "ret",
 		[PERF_BR_SYSCALL] = "svc",	[PERF_BR_ERET] = "eret",
 		[PERF_BR_IRQ] = "irq",		[PERF_BR_SERROR] = "serror",
-		[PERF_BR_EXTEND_ABI] = "fault",
 	};
+	static const char *const extended_names[16] = {
+		[PERF_BR_NEW_FAULT_ALGN] = "fault",	[PERF_BR_NEW_FAULT_DATA] = "fault",
+		[PERF_BR_NEW_FAULT_INST] = "fault",	[PERF_BR_ARM64_FIQ] = "fiq",
+		[PERF_BR_ARM64_DEBUG_HALT] = "debug",	[PERF_BR_ARM64_DEBUG_EXIT] = "debug",
+		[PERF_BR_ARM64_DEBUG_INST] = "debug",	[PERF_BR_ARM64_DEBUG_DATA] = "debug",
+	};
+	const char *name = entry->type == PERF_BR_EXTEND_ABI ? extended_names[entry->new_type] :
+							       names[entry->type];
 
-	printf("  %-6s %-34s", names[entry->type] ?: "?", describe_address(entry->from));
+	printf("  %-6s %-34s", name ?: "?", describe_address(entry->from));
 	if (options.vmlinux)
 		printf(" %-20s", describe_line(entry->from));
 
@@ -189,7 +198,7 @@ static int print_trace(void *unused, void *data, size_t size)
 	}
 
 	if (!count)
-		puts("  (this CPU gave no branches: it, or the kernel, cannot take snapshots)");
+		puts("  (no branches: the CPU was not recording, or a profiler had frozen its buffer)");
 	else if (last == count)
 		printf("  (none of the %d branches recorded is the function's)\n", count);
 	else if (first == count)
@@ -197,6 +206,9 @@ static int print_trace(void *unused, void *data, size_t size)
 	while (first-- > last)
 		print_entry(&entries[first], first == last);
 	putchar('\n');
+	/* A suspend takes CPUs offline without any news of it. */
+	if (!count)
+		renew_recording();
 	return fflush(stdout) ? -errno : 0;
 }
 
@@ -225,10 +237,11 @@ static void interrupt(int number)
 }
 
 /* Print traces until it is time to stop, and return our exit status. */
-static int watch(struct brsnap_bpf *bpf)
+static int watch(struct brsnap_bpf *bpf, int hotplug)
 {
 	struct ring_buffer *ring = ring_buffer__new(bpf_map__fd(bpf->maps.traces), print_trace,
 						    NULL, NULL);
+	struct pollfd news[] = { { bpf_map__fd(bpf->maps.traces), POLLIN, 0 }, { hotplug, POLLIN, 0 } };
 	pid_t child = 0;
 	int status = 0;
 
@@ -237,17 +250,16 @@ static int watch(struct brsnap_bpf *bpf)
 	sigaction(SIGINT, &(struct sigaction) { .sa_handler = interrupt }, NULL);
 	sigaction(SIGTERM, &(struct sigaction) { .sa_handler = interrupt }, NULL);
 
-	if (options.command) {
-		errno = posix_spawnp(&child, *options.command, NULL, NULL, options.command,
-				     environ);
-		if (errno)
-			err(127, "%s", *options.command);
-	}
+	if (options.command)
+		child = command_start(options.command, &bpf->bss->command_started);
 
 	while (printed < options.count && !__atomic_load_n(&interrupted, __ATOMIC_RELAXED)) {
-		bool ended = child && waitpid(child, &status, WNOHANG);
+		bool ended = child && command_ended(child, &status);
 
-		if (ring_buffer__poll(ring, ended ? 0 : POLL_MS) < 0 && errno != EINTR)
+		poll(news, 2, ended ? 0 : POLL_MS);
+		if (hotplug_happened(hotplug))
+			renew_recording();
+		if (ring_buffer__consume(ring) < 0 && errno != EINTR)
 			err(1, "printing");
 		if (ended) {
 			child = 0;
@@ -263,27 +275,44 @@ static int watch(struct brsnap_bpf *bpf)
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+/* The kernel skips the program for a return that interrupts it on the same CPU. */
+static __u64 skipped_returns(struct brsnap_bpf *bpf)
+{
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(bpf->progs.on_return), &info, &size);
+	return info.recursion_misses;
+}
+
 int main(int argc, char **argv)
 {
 	struct brsnap_bpf *bpf;
-	int status;
+	int hotplug, status;
 
 	parse_options(argc, argv);
 	if (!options.verbose)
 		libbpf_set_print(NULL);
 
+	hotplug = hotplug_open();
+	if (hotplug < 0)
+		err(1, "listening for CPUs that come online");
 	start_recording();
 	returns = find_return_type(options.function);
 	if (options.errors_only && returns < RETURNS_INT)
 		errx(2, "-e does not apply: '%s' cannot return an error code", options.function);
 	symbols_load(options.vmlinux);
+	symbols_check_copies(options.function);
 
 	bpf = attach();
-	status = watch(bpf);
+	status = watch(bpf, hotplug);
 
 	if (bpf->bss->lost && printed < options.count)
 		warnx("%llu returns came too fast to print", bpf->bss->lost);
-	if (!printed)
+	if (skipped_returns(bpf) && printed < options.count)
+		warnx("%llu returns interrupted the tracing of another, and were not examined",
+		      skipped_returns(bpf));
+	if (!bpf->bss->matched)
 		warnx("saw no %sreturn from %s", options.errors_only ? "error " : "",
 		      options.function);
 	return status;

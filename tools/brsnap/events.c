@@ -7,26 +7,52 @@
 #include <err.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "events.h"
+#include "hotplug.h"
 
-void start_recording(void)
+/* The event of each CPU, or -1 */
+static int *events;
+
+static bool open_event(int cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL,
 		/* Taking turns with other events would leave calls without branches. */
 		.pinned = 1,
 	};
+
+	events[cpu] = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return events[cpu] >= 0;
+}
+
+void renew_recording(void)
+{
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+		if (!hotplug_survived(events[cpu])) {
+			close(events[cpu]);
+			open_event(cpu);
+		}
+	}
+}
+
+void start_recording(void)
+{
 	int cpus = libbpf_num_possible_cpus(), recording = 0, unable = 0;
 
+	events = calloc(cpus, sizeof(*events));
+	if (!events)
+		err(1, "counting the CPUs");
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		if (syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC) >= 0)
+		if (open_event(cpu))
 			recording++;
 		else if (errno == EOPNOTSUPP || errno == ENOENT)
 			unable++;

@@ -2,6 +2,7 @@
 /*
  * From kernel addresses to symbols and source lines.
  */
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <err.h>
 #include <stdio.h>
@@ -49,6 +50,7 @@ static void load_kallsyms(void)
 				err(1, KALLSYMS);
 		}
 		symbols[symbol_count].address = address;
+		symbols[symbol_count].in_module = strchr(rest, '[');
 		symbols[symbol_count].name = strndup(rest + 3, strcspn(rest + 3, "\t\n"));
 		if (!symbols[symbol_count++].name)
 			err(1, KALLSYMS);
@@ -118,6 +120,74 @@ const struct symbol *symbol_at(__u64 address)
 			high = middle;
 	}
 	return low ? &symbols[low - 1] : NULL;
+}
+
+static int count_instance(Dwarf_Die *instance, void *count)
+{
+	++*(int *)count;
+	return DWARF_CB_OK;
+}
+
+struct inlining {
+	const char *function;
+	int count;
+};
+
+static int count_if_named(Dwarf_Die *function, void *argument)
+{
+	struct inlining *inlining = argument;
+	const char *name = dwarf_diename(function);
+
+	if (name && !strcmp(name, inlining->function) && dwarf_func_inline(function))
+		dwarf_func_inline_instances(function, count_instance, &inlining->count);
+	return DWARF_CB_OK;
+}
+
+static void check_inlining(const struct symbol *symbol)
+{
+	struct inlining inlining = { .function = symbol->name };
+	Dwarf_Die *unit = NULL;
+	Dwarf_Addr bias;
+
+	if (debug_info)
+		unit = dwfl_module_addrdie(debug_info, symbol->address + unslide, &bias);
+	if (!unit || dwarf_getfuncs(unit, count_if_named, &inlining, 0)) {
+		warnx("calls of %s that the compiler has inlined cannot be seen%s", symbol->name,
+		      debug_info ? "" : "; -k tells whether there are any");
+	} else if (inlining.count) {
+		warnx("%s is also inlined in %d place%s, which cannot be seen; trace its caller",
+		      symbol->name, inlining.count, inlining.count == 1 ? "" : "s");
+	}
+}
+
+void symbols_check_copies(const char *function)
+{
+	const struct symbol *found = NULL;
+	size_t length = strlen(function);
+	int namesakes = 0;
+
+	for (const struct symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
+		const char *rest = symbol->name + length;
+
+		if (strncmp(symbol->name, function, length))
+			continue;
+		if (!*rest && !symbol->in_module) {
+			found = symbol;
+			namesakes++;
+		} else if (!*rest) {
+			warnx("a module has another function named %s, which is not traced",
+			      function);
+		} else if (*rest == '.' && strncmp(rest, ".cold", strlen(".cold"))) {
+			warnx("the compiler has made a copy, %s, whose calls cannot be seen",
+			      symbol->name);
+		}
+	}
+	/* The kernel finds the function by its name, and would take the first. */
+	if (namesakes > 1)
+		errx(1, "'%s' is ambiguous: %d functions have that name; trace a caller or a callee",
+		     function, namesakes);
+	if (found)
+		check_inlining(found);
 }
 
 const char *describe_address(__u64 address)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef COMMAND_H
+#define COMMAND_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/*
+ * Start the user's command, or exit with 127. The child sets *@started, which has
+ * to be in shared memory, at the moment at which its doings become the command's.
+ */
+pid_t command_start(char **argv, bool *started);
+/* Reap whoever has ended, and return whether the command has. */
+bool command_ended(pid_t command, int *status);
+
+#endif
