@@ -9,7 +9,7 @@ from typing import Any
 
 from . import Error
 
-READY, WORDS, INPUT, SIZE, OUTPUT, ERROR, EXIT, PING = b"RWISOEXP"
+READY, WORDS, INPUT, SIZE, SIGNAL, CLOSE, OUTPUT, ERROR, EXIT, PING = b"RWISKCOEXP"
 HEADER = struct.Struct("<II")
 
 

@@ -2,11 +2,13 @@
 """Connects this process's standard streams to the command in a guest."""
 
 import contextlib
+import errno
 import os
 import select
 import signal
 import sys
 import termios
+import time
 import tty
 from collections.abc import Iterator
 
@@ -14,15 +16,42 @@ from . import Error, link
 from .hwctl import Hardware
 
 PING_SECONDS = 2
+# timeout(1) sends each signal twice: to its child, and to its process group.
+ECHO_SECONDS = 0.1
 
 
-def _write(fd: int, data: bytes) -> None:
+class _Signals:
+    """Keeps the first signal for the command, so that it can finish its files.
+
+    A later one ends this process, and so the guest.
+    """
+
+    def __init__(self) -> None:
+        self.reader, self.writer = os.pipe()
+        self.first: float | None = None
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
+            signal.signal(number, self._handle)
+
+    def _handle(self, number: int, _frame: object) -> None:
+        if self.first is None:
+            self.first = time.monotonic()
+            os.write(self.writer, bytes([number]))
+        elif time.monotonic() - self.first > ECHO_SECONDS:
+            sys.exit(128 + number)
+
+
+def _write(port: link.Port, kind: int, data: bytes) -> None:
+    fd = 1 if kind == link.OUTPUT else 2
     while data:
         select.select([], [fd], [])
         try:
             data = data[os.write(fd, data):]
-        except BrokenPipeError:
-            sys.exit(128 + signal.SIGPIPE)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
+            # The reader has gone. The command finds that out as it would on the host.
+            port.send(link.CLOSE, bytes([kind]))
+            return
 
 
 def _read_input() -> bytes:
@@ -61,18 +90,23 @@ def relay(port: link.Port, hwctl: link.Port, hardware: Hardware, command: list[s
     job = [os.getcwd(), os.environ.get("TERM") or "vt100" if terminal else "",
            *(command or ["bash"])]
     started = wants_input = False
-    size = None
+    size = signals = None
     # Counted in time spent waiting, so that being suspended does no harm.
     silence = 0
 
     with contextlib.ExitStack() as stack:
         while silence < patience:
-            watched: list[link.Port | int] = [port, hwctl, *([0] if wants_input else [])]
+            watched: list[link.Port | int] = [port, hwctl, *([0] if wants_input else []),
+                                              *([signals.reader] if signals else [])]
             ready = select.select(watched, [], [], PING_SECONDS)[0]
             if not ready:
                 if started and not silence:
                     port.send(link.PING)
                 silence += PING_SECONDS
+            if signals and signals.reader in ready:
+                number = os.read(signals.reader, 1)
+                # An interactive shell ignores all the others.
+                port.send(link.SIGNAL, bytes([signal.SIGHUP]) if terminal else number)
             if hwctl in ready:
                 _serve_hwctl(hwctl, hardware)
             if terminal and started and size != os.get_terminal_size(0):
@@ -87,11 +121,11 @@ def relay(port: link.Port, hwctl: link.Port, hardware: Hardware, command: list[s
                 if kind == link.EXIT:
                     return data[0]
                 if kind in (link.OUTPUT, link.ERROR):
-                    _write(1 if kind == link.OUTPUT else 2, data)
+                    _write(port, kind, data)
                 elif kind == link.READY and started:
                     wants_input = True
                 elif kind == link.READY:
-                    started = True
+                    started, signals = True, _Signals()
                     port.send(link.WORDS, b"".join(os.fsencode(word) + b"\0" for word in job))
                     if terminal:
                         stack.enter_context(_raw_terminal())

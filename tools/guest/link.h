@@ -25,6 +25,8 @@ enum link_type {
 	LINK_WORDS = 'W',	/* a job, or hwctl's arguments: strings ending in NUL */
 	LINK_INPUT = 'I',	/* to the guest; empty at end of file */
 	LINK_SIZE = 'S',	/* to the guest: "ROWS COLUMNS" of the terminal */
+	LINK_SIGNAL = 'K',	/* to the guest: one byte, a signal for the command */
+	LINK_CLOSE = 'C',	/* to the guest: one byte, the type of a stream that nobody reads */
 	LINK_OUTPUT = 'O',
 	LINK_ERROR = 'E',
 	LINK_EXIT = 'X',	/* to the host: one byte of exit status */

@@ -140,7 +140,7 @@ static void relay_input(void)
 		link_send(fds[HOST], LINK_READY, NULL, 0);
 }
 
-static void serve_host(void)
+static void serve_host(pid_t command)
 {
 	struct link_message message = link_receive(fds[HOST]);
 	struct winsize size = {};
@@ -156,6 +156,14 @@ static void serve_host(void)
 	case LINK_SIZE:
 		if (sscanf(message.data, "%hu %hu", &size.ws_row, &size.ws_col) == 2)
 			ioctl(fds[OUTPUT], TIOCSWINSZ, &size);
+		break;
+	case LINK_SIGNAL:
+		/* As a terminal does, tell the whole group, which a new child may not have yet. */
+		if (kill(-command, *message.data))
+			kill(command, *message.data);
+		break;
+	case LINK_CLOSE:
+		drop(*message.data == LINK_OUTPUT ? OUTPUT : ERRORS);
 		break;
 	case LINK_PING:
 		link_send(fds[HOST], LINK_PING, NULL, 0);
@@ -202,7 +210,7 @@ static unsigned char relay(pid_t command)
 		if (polled[INPUT].revents)
 			relay_input();
 		if (polled[HOST].revents)
-			serve_host();
+			serve_host(command);
 		if (polled[CHILDREN].revents)
 			status = reap(command);
 	}
