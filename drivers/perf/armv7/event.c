@@ -149,6 +149,9 @@ static int v7_event_init(struct perf_event *event)
 		return err;
 	}
 	event->destroy = v7_event_destroy;
+	/* Without this the core may skip its work at task switches, and so v7_sched_task(). */
+	if (is_sampling_event(event))
+		event->attach_state |= PERF_ATTACH_SCHED_CB;
 	return 0;
 }
 

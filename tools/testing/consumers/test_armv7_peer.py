@@ -19,6 +19,8 @@ HIDDEN = {
             "br_return_retired", "unaligned_ldst_retired"],
 }
 GROUPS = {"group of cycles", "group of instructions, leader disabled"}
+# A task's event may have exclude_idle.
+IDLE = {f"exclude {flags:#x}" for flags in range(64) if flags & 8}
 
 
 def facts(script, *options):
@@ -47,22 +49,22 @@ class Peer(unittest.TestCase):
 
     def test_real_cores(self):
         for core, hidden in HIDDEN.items():
-            self.compare(files(core, hidden) | GROUPS, f"cpu=cortex-{core}")
+            self.compare(files(core, hidden) | GROUPS | IDLE, f"cpu=cortex-{core}")
 
     def test_other_cores_as_described_wrongly(self):
         for core in "a8", "a9", "a12", "a15", "a17":
-            self.compare(files(core) | GROUPS, f"pmu.compatible={core}")
+            self.compare(files(core) | GROUPS | IDLE, f"pmu.compatible={core}")
 
     def test_a5_has_filters_if_it_says_so(self):
-        excludes = {f"exclude {flags:#x}" for flags in range(1, 64)}
-        self.compare(files("a5") | GROUPS, "pmu.compatible=a5", "pmu.version=1")
+        excludes = {f"exclude {flags:#x}" for flags in range(1, 64)} - IDLE
+        self.compare(files("a5") | GROUPS | {"exclude 0x8"}, "pmu.compatible=a5", "pmu.version=1")
         # Both count the same events, but ours asks for Hyp mode as on the other PMUv2 cores.
         ours = facts("armv7_describe", "--icount", "--set", "pmu.compatible=a5")
         a7 = facts("armv7_describe", "--icount", "--peer")
         self.assertEqual({key: ours[key] for key in excludes}, {key: a7[key] for key in excludes})
 
     def test_no_interrupt(self):
-        self.compare(files("a7", HIDDEN["a7"]) | GROUPS | {"sampling 0", "precise 0"},
+        self.compare(files("a7", HIDDEN["a7"]) | GROUPS | IDLE | {"sampling 0", "precise 0"},
                      "pmu.irq=none")
 
     def test_two_clusters(self):

@@ -19,6 +19,18 @@ for event in 'gpu_ctxsw:*' 'gpu_ctxsw:*' gpu_ctxsw_0/switches/; do
     gpuperf timeline -o - 2>/dev/null
     echo END
 done
+
+gpuperf timeline -o trace 2>&1
+echo END
+
+mkdir small
+mount -t tmpfs -o size=4k none small
+echo earlier >small/trace
+gpuperf timeline -o small/trace 2>&1 || cat small/*
+echo END
+
+perf record -q --no-bpf-event -e 'gpu_ctxsw:*' -e sched:sched_switch -- gpuload switch --switches 200
+gpuperf timeline 2>&1
 """
 
 
@@ -55,3 +67,12 @@ class Timeline(unittest.TestCase):
 
     def test_samples(self):
         self.check(runs()[2])
+
+    def test_a_complete_recording_gets_no_warning(self):
+        self.assertEqual(runs()[3], "gpuperf: wrote 300 GPU slices to trace\n")
+
+    def test_a_full_disk_leaves_the_earlier_trace(self):
+        self.assertRegex(runs()[4], r"^gpuperf: .*No space left on device\nearlier\n$")
+
+    def test_a_recording_of_one_command_gets_a_warning(self):
+        self.assertIn("record with -a", runs()[5])

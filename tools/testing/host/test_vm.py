@@ -81,6 +81,39 @@ class Commands(unittest.TestCase):
             self.assertEqual(process.wait(120), 9)
 
 
+class Signals(unittest.TestCase):
+    def start(self, *command, **options):
+        """Return once the command has printed a line."""
+        process = subprocess.Popen([VM, "arm64", "--", *command], stdin=subprocess.DEVNULL,
+                                   stdout=subprocess.PIPE, **options)
+        self.addCleanup(process.stdout.close)
+        self.addCleanup(process.kill)
+        process.stdout.readline()
+        return process
+
+    def test_perf_record_finishes_its_file(self):
+        with tempfile.TemporaryDirectory() as folder:
+            process = self.start("perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock",
+                                 "sh", "-c", "echo; sleep 999", cwd=folder)
+            process.send_signal(signal.SIGINT)
+            process.wait(300)
+            # Perf writes the size of the data into the header last of all.
+            self.assertNotEqual(Path(folder, "perf.data").read_bytes()[48:56], bytes(8))
+
+    def test_the_first_signal_is_the_commands_and_the_second_ends_the_guest(self):
+        process = self.start("sh", "-c", "trap 'echo got it' TERM; echo; while :; do sleep 1; done")
+        process.send_signal(signal.SIGTERM)
+        self.assertEqual(process.stdout.readline(), b"got it\n")
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(300), 130)
+
+    def test_a_reader_that_leaves_breaks_the_commands_pipe(self):
+        process = self.start("sh", "-c", "yes; exit 7")
+        process.stdout.close()
+        self.assertEqual(process.wait(300), 7)
+
+
 class Failures(unittest.TestCase):
     def test_unknown_names_list_the_valid_ones(self):
         for words, valid in ((["vax"], b"arm64"), (["arm64", "--fast"], b"--icount"),

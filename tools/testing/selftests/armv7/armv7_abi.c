@@ -49,7 +49,7 @@ TEST(unsupported_attributes)
 	branches.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	idle.exclude_idle = 1;
 	EXPECT_EQ(event_errno(branches, 0, -1), EOPNOTSUPP);
-	EXPECT_EQ(event_errno(idle, 0, -1), EOPNOTSUPP);
+	EXPECT_EQ(event_errno(idle, -1, 0), EOPNOTSUPP);
 }
 
 TEST(group_has_to_fit)

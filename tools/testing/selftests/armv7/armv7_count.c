@@ -137,6 +137,16 @@ TEST(increments_by_file_count_as_user_mode)
 	EXPECT_EQ(event_count(&kernel), 0);
 }
 
+TEST(task_event_may_exclude_idle)
+{
+	struct perf_event_attr attr = raw_event(INSTRUCTIONS, USER, 0);
+	struct event event;
+
+	attr.exclude_idle = 1;
+	event = event_open(attr);
+	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
+}
+
 int main(int argc, char **argv)
 {
 	system_prepare();

@@ -216,12 +216,7 @@ TEST(what_the_throttle_takes_is_reported)
 	struct profile profile;
 
 	spin(100000);
-	/*
-	 * Samples that are still due when an event is disabled are neither taken
-	 * nor lost. Let it reach a limit instead, once a tick has unthrottled it.
-	 */
-	event_ioctl(&event, PERF_EVENT_IOC_REFRESH, 1);
-	spin(30000);
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 	profile = take_profile(&event);
 	EXPECT_GT(profile.throttles, 5);

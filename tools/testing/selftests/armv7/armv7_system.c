@@ -75,6 +75,40 @@ TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 	EXPECT_NEAR(event_count(&event), 10100000000, 20000000);
 }
 
+/* Its waits would take minutes under --icount, so this fixture runs without it. */
+FIXTURE(asleep) {};
+FIXTURE_SETUP(asleep) {}
+FIXTURE_TEARDOWN(asleep) {}
+
+FIXTURE_VARIANT(asleep) {
+	const char *state, *level;
+};
+
+FIXTURE_VARIANT_ADD(asleep, suspend) { "freeze", "platform" };
+FIXTURE_VARIANT_ADD(asleep, hibernation) { "disk", "processors" };
+
+TEST_F_TIMEOUT(asleep, every_cpu_keeps_its_interrupt, 600)
+{
+	struct event event = event_start(raw_event(CYCLES, ALL, 0));
+	__u64 before;
+
+	sleep_and_wake(variant->state, variant->level);
+	before = event_count(&event);
+	spin(1000);
+	EXPECT_GT(event_count(&event), before);
+
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+		event = event_open_in(raw_event(CYCLES, ALL, 10000019), 0, cpu, -1);
+		run_on_cpu(cpu);
+		event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+		while (!take_profile(&event).samples)
+			spin(1000);
+		event_close(&event);
+	}
+	EXPECT_FALSE(kernel_logged("Unbalanced"));
+	EXPECT_FALSE(kernel_logged("sampling by timer"));
+}
+
 FIXTURE(powerdown) {};
 FIXTURE_SETUP(powerdown) {}
 FIXTURE_TEARDOWN(powerdown) {}
@@ -269,6 +303,16 @@ TEST_F(sder, user_mode_counts)
 	EXPECT_GT(work_and_nap(20, 1), 0);
 	EXPECT_NEAR(count_spin(&event, 1000), 1000000, 5000);
 	EXPECT_EQ(event_errno(raw_event(INSTRUCTIONS, KERNEL, 0), 0, -1), EOPNOTSUPP);
+	/* This would show the user's part as the whole. */
+	EXPECT_EQ(event_errno(raw_event(INSTRUCTIONS, ALL, 0), 0, -1), EOPNOTSUPP);
+}
+
+TEST_F(sder, last_cpu_counts_too)
+{
+	struct event event = event_open(raw_event(INSTRUCTIONS, USER, 0));
+
+	run_on_cpu(sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	EXPECT_NEAR(count_spin(&event, 50000), 50000000, 1000000);
 }
 
 FIXTURE(failing) {};

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2317  # the tests are called by name
 #
-# The stock perf as a user runs it, on four Cortex-A7s under --icount. With the
-# argument "rivals", the tests that need CPUs that really run side by side.
+# The stock perf as a user runs it. The arguments name the tests; without any,
+# those for four Cortex-A7s under --icount run.
 
 # shellcheck source=/dev/null
 . shell_tests.sh
@@ -22,6 +22,7 @@ one_log_line_gives_the_mode() {
 	none) mode='timer on CPUs 0-3 (no interrupt is described)' ;;
 	dead) mode='timer on CPUs 0-3 (the interrupt does not arrive)' ;;
 	shared) mode='timer on CPUs 0-3 (the CPUs share one interrupt)' ;;
+	first) mode='timer on CPUs 1-3 (no interrupt is described)' ;;
 	esac
 	dmesg -t | grep 'hw perfevents' >out
 	[ "$(cat out)" = "hw perfevents: enabled with armv7_cortex_a7 PMU driver, 5 (8000000f)\
@@ -67,6 +68,46 @@ stock_driver_stays_for_qualcomm() {
 		[ "$(readlink -f $pmu/../driver)" = /sys/bus/platform/drivers/armv7-pmu ]
 }
 
+# Record short commands, and print each one's share of the samples and the cycles in all.
+profile_short_commands() {
+	perf record -q --no-bpf-event -N -B -e cycles:u "$@" -- ./commands &&
+		perf script -F comm,period | awk '
+		$1 ~ /^(ls|sed|grep|commands)$/ { cycles[$1] += $2; all += $2 }
+		END { for (name in cycles) print name, 100 * cycles[name] / all, all }' | sort
+}
+
+# It needs one CPU, whose interrupt works until this test mutes it.
+timer_agrees_with_the_interrupt() {
+	local ways=('-c 100000' '-a -c 100000' '-F 10000') way counted
+
+	cp /usr/bin/{ls,sed,grep,dash} .
+	cat >commands <<-EOF
+		#!$PWD/dash
+		for i in $(seq -s' ' 25); do
+			./ls / >/dev/null; ./sed 1q /etc/passwd | ./grep -q x
+		done
+	EOF
+	chmod +x commands
+	./commands
+	counted=$(perf stat -x, -e cycles:u ./commands 2>&1 | cut -d, -f1)
+	# shellcheck disable=SC2086  # each way is several arguments
+	for way in "${ways[@]}"; do profile_short_commands $way; done >interrupt
+	hwctl pmu.muted=on
+	perf record -q -e cycles ./armv7_load
+	dmesg | grep -q 'sampling by timer' || return
+	# shellcheck disable=SC2086
+	for way in "${ways[@]}"; do profile_short_commands $way; done >timer
+	paste interrupt timer >out
+	awk -v counted="$counted" '
+		{
+			printf "# %s has %.1f%% for %.1f%%, of %.0f%% of the cycles\n",
+				$1, $5, $2, 100 * $6 / counted
+			good += $1 == $4 && ($5 - $2) ^ 2 < 25 && $6 > 0.85 * counted
+		}
+		END { exit good != 12 }' out
+}
+
+# It needs CPUs that really run side by side.
 reader_survives_perf_stat_coming_and_going() {
 	echo 1 >/proc/sys/kernel/perf_user_access
 	for _ in 1 2 3 4 5 6 7 8; do
@@ -74,10 +115,7 @@ reader_survives_perf_stat_coming_and_going() {
 	done | try armv7_user --read && [ "$(cut -d' ' -f1 out)" -ge 6 ]
 }
 
-if [ "$1" = rivals ]; then
-	run_all reader_survives_perf_stat_coming_and_going
-else
-	run_all one_log_line_gives_the_mode every_cpu_counts_twenty_seconds \
-		perf_record_finds_70_to_30 sysfs_has_what_the_core_has \
-		increment_file_counts_and_checks_its_input stock_driver_stays_for_qualcomm
-fi
+[ $# != 0 ] || set -- one_log_line_gives_the_mode every_cpu_counts_twenty_seconds \
+	perf_record_finds_70_to_30 sysfs_has_what_the_core_has \
+	increment_file_counts_and_checks_its_input stock_driver_stays_for_qualcomm
+run_all "$@"

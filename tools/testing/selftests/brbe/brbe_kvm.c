@@ -63,6 +63,13 @@ FIXTURE_SETUP(guest)
 
 FIXTURE_TEARDOWN(guest) {}
 
+/* This is for arm64.nobrbe, with which no branch event can be opened. */
+TEST_F(guest, runs)
+{
+	ASSERT_EQ(ioctl(self->vcpu, KVM_RUN, 0), 0);
+	EXPECT_EQ(self->run->exit_reason, KVM_EXIT_MMIO);
+}
+
 TEST_F(guest, finds_brbe_quietly_undefined)
 {
 	struct event event = event_start(event_attr(B_ALL, 0));
@@ -75,6 +82,13 @@ TEST_F(guest, finds_brbe_quietly_undefined)
 	EXPECT_EQ(counts[1], counts[0]);
 	EXPECT_FALSE(kernel_logged("Unsupported guest"));
 	event_close(&event);
+}
+
+TEST_F(guest, has_no_other_trap_opened)
+{
+	ASSERT_EQ(ioctl(self->vcpu, KVM_RUN, 0), 0);
+	/* Bits 55 and 56 trap BRB instructions while they are 0, and 57 to 59 those of GCS. */
+	EXPECT_EQ(strtoull(hwctl("kvm.hfgitr"), NULL, 0) >> 55 & 0x1f, 0);
 }
 
 TEST_F(guest, stays_out_of_the_records)

@@ -322,8 +322,8 @@ TEST_F(sweep, overflow_on_every_instruction)
 			ASSERT_EQ(memcmp(inner->entries, next.entries, inner->result), 0);
 		}
 
-		/* Once the hook has been called, no overflow may spoil the snapshot. */
-		if (inside > 3)
+		/* Once the hook has looked for a freeze, no overflow may spoil the snapshot. */
+		if (inside > 12)
 			ASSERT_TRUE(is_current(outer, variant->wanted));
 
 		after += after || has_left_the_hook(&next);
@@ -332,6 +332,32 @@ TEST_F(sweep, overflow_on_every_instruction)
 	}
 	/* It takes three instructions just to read a record. */
 	EXPECT_GT(inside, 3 * MIN(size, variant->wanted));
+}
+
+TEST(buffer_that_froze_earlier_gives_nothing)
+{
+	struct snapshot *snapshot = &probe->bss->at_signal;
+	struct event event = event_open(event_attr(B_ALL, 1));
+	bool masked = !kernel_logged("using NMIs");
+	struct sample sample;
+	int empty = 0;
+
+	probe_attach(probe->progs.signal_sent);
+	keep_the_cpu();
+	for (int period = 100; period < 5000 * slowdown(); period += 23 * slowdown()) {
+		event_set_period(&event, period + 20000 * slowdown());
+		event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+		spin(5000 * slowdown());
+		kill(getpid(), SIGURG);
+		event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+		while (event_next(&event, &sample))
+			;
+		if (snapshot->result == -ENOENT)
+			empty++;
+		else
+			ASSERT_TRUE(is_call_to_hook(snapshot->entries));
+	}
+	EXPECT_GE(empty, masked);
 }
 
 /* Stopping a counter cancels its interrupt, but the freeze has already happened. */

@@ -81,6 +81,69 @@ TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 	EXPECT_GE(good_samples(&event), 20);
 }
 
+/* Its waits would take minutes under --icount, so this fixture runs without it. */
+FIXTURE(asleep) {};
+FIXTURE_SETUP(asleep) {}
+FIXTURE_TEARDOWN(asleep) {}
+
+FIXTURE_VARIANT(asleep) {
+	const char *state, *level;
+};
+
+FIXTURE_VARIANT_ADD(asleep, suspend) { "freeze", "platform" };
+FIXTURE_VARIANT_ADD(asleep, hibernation) { "disk", "processors" };
+
+TEST_F_TIMEOUT(asleep, every_cpu_records_again, 600)
+{
+	struct perf_event_attr attr = event_attr(B_ALL, 10000019);
+	struct sample sample;
+	struct event event;
+
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	event = event_start(attr);
+	sleep_and_wake(variant->state, variant->level);
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+		run_on_cpu(cpu);
+		while (event_next(&event, &sample))
+			;
+		do
+			spin(100000);
+		while (!event_next(&event, &sample) || !sample_touches(&sample, spin, spin_end));
+		EXPECT_GT(sample.nr, 0);
+	}
+	EXPECT_FALSE(kernel_logged("Unbalanced"));
+}
+
+FIXTURE(kprobe) {};
+FIXTURE_SETUP(kprobe) {}
+FIXTURE_TEARDOWN(kprobe) {}
+
+/* It takes 64 records to reach from a sample back to the BRK. */
+TEST_F(kprobe, leaves_no_gap)
+{
+	struct event event = event_open(event_attr(B_ALL, 1009));
+	struct sample sample;
+	int breakpoints = 0;
+
+	probe_attach(probe->progs.breakpoint);
+	keep_the_cpu();
+	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
+	for (int i = 0; i < 200; i++) {
+		spin(i + 1);
+		getppid();
+	}
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+
+	while (event_next(&event, &sample)) {
+		ASSERT_TRUE(path_is_whole(sample.entries, sample.nr))
+			print_entries(sample.entries, sample.nr);
+		for (int i = 0; i < sample.nr; i++)
+			breakpoints += sample.entries[i].type == PERF_BR_EXTEND_ABI &&
+				       sample.entries[i].new_type == PERF_BR_ARM64_DEBUG_INST;
+	}
+	EXPECT_GT(breakpoints, 10);
+}
+
 FIXTURE(powerdown) {};
 FIXTURE_SETUP(powerdown) {}
 FIXTURE_TEARDOWN(powerdown) {}

@@ -81,6 +81,29 @@ brsnap_stops_at_the_count() {
 	[ "$(grep -c returned out)" = 2 ]
 }
 
+brsnap_does_not_trace_its_own_search_of_path() {
+	PATH=/none:/nor/this:$PATH try brsnap -e __arm64_sys_execve -- true &&
+		grep -q 'saw no error return' out
+}
+
+brsnap_names_what_it_cannot_see() {
+	! try brsnap m_start -- true && grep -q "'m_start' is ambiguous" out &&
+		try brsnap array_map_alloc_check -- true && grep -q 'has inlined cannot be seen' out
+}
+
+# Succeed at the first return that has branches, on a CPU that was offline at the start.
+brsnap_follows_a_cpu_that_comes_online() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	echo 0 >$online
+	try brsnap __arm64_sys_getppid -- sh -c "echo 1 >$online
+		for _ in \$(seq 200); do
+			grep -A99 '^dash\[' out | grep -q '^  ret' && break
+			taskset -c 1 dash -c :
+			sleep 0.1
+		done" && grep -A99 '^dash\[' out | grep -q '^  ret'
+}
+
 brsnap_refuses_bad_arguments() {
 	! try brsnap no_such_function && grep -q "no function 'no_such_function'" out &&
 		! try brsnap -e kfree && grep -q 'cannot return an error' out &&
@@ -109,7 +132,9 @@ else
 	tests=(perf_report_names_the_branches perf_record_on_all_cpus
 	       brsnap_tells_failed_checks_apart brsnap_can_show_errors_only
 	       brsnap_watches_only_the_command_and_keeps_its_status
-	       brsnap_works_in_a_pid_namespace brsnap_stops_at_the_count brsnap_refuses_bad_arguments)
+	       brsnap_works_in_a_pid_namespace brsnap_stops_at_the_count brsnap_refuses_bad_arguments
+	       brsnap_does_not_trace_its_own_search_of_path brsnap_names_what_it_cannot_see
+	       brsnap_follows_a_cpu_that_comes_online)
 fi
 
 run_all "${tests[@]}"

@@ -11,7 +11,7 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
-struct snapshot at_exit, on_request, in_handler, at_wakeup;
+struct snapshot at_exit, on_request, in_handler, at_wakeup, at_signal;
 unsigned char code[4096];
 
 static __always_inline void take(struct snapshot *snapshot, __u32 size, __u64 flags)
@@ -55,6 +55,20 @@ SEC("fentry/cpu_pm_exit")
 int wakeup(void *context)
 {
 	take(&at_wakeup, sizeof(at_wakeup.entries), 0);
+	return 0;
+}
+
+/* Interrupts are masked here, so an overflow can have frozen the buffer and be waiting. */
+SEC("raw_tp/signal_generate")
+int signal_sent(void *context)
+{
+	take(&at_signal, sizeof(at_signal.entries), 0);
+	return 0;
+}
+
+SEC("kprobe/__arm64_sys_getppid")
+int breakpoint(void *context)
+{
 	return 0;
 }
 

@@ -161,6 +161,18 @@ GPU_TEST(life, opening_races_with_unbinding)
 	EXPECT_STREQ(first_line(PMU "state"), "off");
 }
 
+/* perf stat -C 0,1 would add up two copies of one count. */
+TEST(second_cpu_is_refused)
+{
+	struct event event = event_open_in(counting(SWITCHES), -1, 1, -1);
+
+	EXPECT_EQ(event_errno(counting(SWITCHES), -1, 0), EEXIST);
+	EXPECT_EQ(event_errno(counting(SWITCHES), -1, 1), 0);
+	EXPECT_EQ(event_errno(counting(RESIDENCY), -1, 0), 0);
+	event_close(&event);
+	EXPECT_EQ(event_errno(counting(SWITCHES), -1, 0), 0);
+}
+
 int main(int argc, char **argv)
 {
 	system_prepare();

@@ -274,6 +274,47 @@ works_in_a_pid_namespace() {
 		gpuperf record -o data gpuload shader algebra.hsaco saxpy=1 --seconds 0.1 && names saxpy
 }
 
+# It needs two CPUs.
+samples_outlive_a_cpu_hotplug() {
+	record sh -c 'echo 0 >"$0"; echo 1 >"$0"
+		      taskset -c 1 sh -c "gpuload shader algebra.hsaco matmul=1 --seconds 0.3; true"' \
+		/sys/devices/system/cpu/cpu1/online && shows comm,sym 'gpuload matmul'
+}
+
+junk_is_not_taken_for_an_idle_gpu() {
+	local status
+
+	hwctl pc.junk=100
+	record gpuload shader algebra.hsaco matmul=1 --seconds 0.1
+	status=$?
+	hwctl pc.junk=0
+	[ $status = 125 ] && said 'probes read junk' && record sleep 0.1 && ! grep -q junk out
+}
+
+lowered_sample_limit_is_named() {
+	local limit=/proc/sys/kernel/perf_event_max_sample_rate before ok
+
+	before=$(cat $limit)
+	echo 250 >$limit
+	record gpuload shader algebra.hsaco matmul=1 --seconds 1 &&
+		said 'lost to the limit of 250 a second' && said kernel.perf_event_max_sample_rate
+	ok=$?
+	echo "$before" >$limit
+	return $ok
+}
+
+gpu_that_goes_away_is_named() {
+	local driver=/sys/bus/pci/drivers/qemu-gpu-pc device ok
+
+	device=$(basename $driver/0000:*)
+	record sh -c 'gpuload shader algebra.hsaco matmul=1 --seconds 0.1; echo "$0" >"$1"' \
+		"$device" $driver/unbind && said 'the GPU went away' && names matmul &&
+		refused 125 'is gone' gpuperf record touch ran
+	ok=$?
+	echo "$device" >$driver/bind
+	return $ok
+}
+
 # $1 is the status, $2 the message, and the rest the command.
 refused() {
 	try "${@:3}"
@@ -288,6 +329,8 @@ mistakes_are_refused_before_the_command_runs() {
 		refused 125 'No such process' gpuperf record -p 99999999 touch ran &&
 		refused 125 'not a ROCm runtime' gpuperf record --runtime /bin/sh touch ran &&
 		refused 125 'did not start' gpuperf record -o no/data touch ran &&
+		refused 125 'takes an interval from' \
+			gpuperf record -e gpu_pc_0/samples,interval=1/ touch ran &&
 		refused 125 'needs root' setpriv --reuid=65534 gpuperf record touch ran &&
 		refused 127 'nothing: No such file' gpuperf record nothing &&
 		refused 1 'it has: matmul reduce saxpy' gpuload shader algebra.hsaco blur=1 &&
@@ -321,6 +364,10 @@ corners)
 		signal_reaches_the_command_and_the_file_is_complete samples_outlive_a_killed_gpuperf \
 		samples_outlive_a_full_disk works_in_a_pid_namespace \
 		mistakes_are_refused_before_the_command_runs
+	;;
+faults)
+	set -- samples_outlive_a_cpu_hotplug junk_is_not_taken_for_an_idle_gpu \
+		lowered_sample_limit_is_named gpu_that_goes_away_is_named
 	;;
 esac
 run_all "$@"

@@ -136,7 +136,7 @@ TEST_F(batch, failures_are_not_shared)
 	EXPECT_EQ(new_calls(), 2);
 }
 
-TEST_F(batch, idle_events_make_no_call)
+TEST_F_TIMEOUT(batch, unread_events_share_one_call_in_three_seconds, 600)
 {
 	struct event events[QUEUING_EVENTS];
 
@@ -144,8 +144,13 @@ TEST_F(batch, idle_events_make_no_call)
 	for (int i = 0; i < QUEUING_EVENTS; i++)
 		event_ioctl(&events[i], PERF_EVENT_IOC_ENABLE, 0);
 	new_calls();
-	sleep(2);
-	EXPECT_EQ(new_calls(), 0);
+	sleep(32);
+	EXPECT_EQ(new_calls(), 10);
+
+	write_text(PMU "interface/poll_ms", "0");
+	sleep(32);
+	write_text(PMU "interface/poll_ms", "3000");
+	EXPECT_LE(new_calls(), 1);
 }
 
 int main(int argc, char **argv)

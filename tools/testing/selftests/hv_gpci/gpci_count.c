@@ -97,6 +97,8 @@ TEST_F(count, gauge_is_a_level_on_request)
 	EXPECT_EQ(watch_start(&growth).count, 50);
 	EXPECT_EQ(event_count(&level), 2150);
 	hwctl("gpci.fail=hardware");
+	EXPECT_EQ(watch_start(&level).count, 0);
+	hwctl("gpci.fail=none");
 	EXPECT_EQ(event_count(&level), 2150);
 }
 
@@ -111,6 +113,42 @@ TEST_F(count, narrow_field_wraps)
 		event_count(&event);
 	}
 	EXPECT_NEAR(watch_error(&watch, rate(1, 8)), 0, SLACK);
+}
+
+TEST_F_TIMEOUT(count, narrow_field_wraps_unread, 600)
+{
+	/* The low four bytes wrap every 42 s. */
+	struct event event = open_on_cpu0(field(QUEUING, 1, 8 + 4, 4), -1);
+	struct watch watch = watch_start(&event);
+
+	sleep(100);
+	EXPECT_NEAR(watch_error(&watch, rate(1, 8)), 0, SLACK);
+}
+
+TEST_F_TIMEOUT(count, failure_at_the_end_loses_only_seconds, 600)
+{
+	struct event event = open_on_cpu0(queuing(0), -1);
+	long long start = now_ns(), counted_ms;
+
+	sleep(100);
+	hwctl("gpci.fail=hardware");
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+	counted_ms = event_count(&event) / rate(1, 8) / 1000;
+	EXPECT_GT(counted_ms, 100000 - 3300);
+	EXPECT_LT(counted_ms, (now_ns() - start) / 1000000);
+	/* That is H_HARDWARE. */
+	EXPECT_TRUE(kernel_logged("hv-gpci: request 0xe0, index 0x1 failed: hypervisor code -1,"));
+}
+
+TEST_F(count, second_cpu_is_refused)
+{
+	struct event event = event_open_in(queuing(0), -1, 1, -1);
+
+	EXPECT_EQ(event_errno(queuing(0), -1, 0), EEXIST);
+	EXPECT_EQ(event_errno(queuing(0), -1, 1), 0);
+	EXPECT_EQ(event_errno(queuing(1), -1, 0), 0);
+	event_close(&event);
+	EXPECT_EQ(event_errno(queuing(0), -1, 0), 0);
 }
 
 static void migrate(void)

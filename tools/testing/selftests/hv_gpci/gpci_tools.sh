@@ -70,15 +70,39 @@ gauges_are_levels_with_units() {
 		[ "$(grep -c ',3901,MHz,' out)" = 3 ] && [ "$(grep -c ',87,,' out)" = 3 ]
 }
 
-file_of_more_than_a_page_is_refused() {
-	hwctl gpci.processors=809 && try cat $pmu/interface/processor_config &&
-		[ "$(wc -c <out)" = $((809 * 81)) ] && tail -n1 out | grep -q '^00000328' &&
-		hwctl gpci.processors=810 && ! try cat $pmu/interface/processor_config &&
-		grep -q 'too large' out
-	local ok=$?
-
+file_may_be_longer_than_a_page() {
+	hwctl gpci.processors=1920
+	try cat $pmu/interface/processor_config
+	dd if=$pmu/interface/processor_config of=piece bs=81 skip=1000 count=2 status=none
 	hwctl gpci.processors=16
-	return $ok
+	cmp -s <(cut -c1-8 out) <(printf '%08x\n' {0..1919}) &&
+		[ "$(wc -c <out)" = $((1920 * 81)) ] && cmp -s piece <(sed -n 1001,1002p out)
+}
+
+# Random replies fill the kernel's free buffers first.
+bytes_that_the_hypervisor_skips_are_zero() {
+	local file
+
+	for file in "${topology[@]}"; do
+		cat "$pmu/interface/$file" >whole
+		hwctl gpci.reply=random
+		cat $pmu/interface/* >/dev/null 2>&1
+		hwctl gpci.reply=sparse
+		try cat "$pmu/interface/$file"
+		hwctl gpci.reply=good
+		cmp -s whole out || return
+	done
+}
+
+poll_interval_checks_its_input() {
+	! try tee $pmu/interface/poll_ms <<<5 && grep -q 'out of range' out &&
+		! try tee $pmu/interface/poll_ms <<<soon && grep -q 'Invalid argument' out &&
+		[ "$(cat $pmu/interface/poll_ms)" = 3000 ]
+}
+
+unconfirmed_gauges_are_not_listed() {
+	try ls $pmu/events && grep -q partition_affinity_score out &&
+		! grep -Eq 'processor_frequency|core_power|physical_memory' out
 }
 
 malformed_replies_end_in_an_error() {
@@ -128,7 +152,7 @@ files_read_as_an_ordinary_user_and_leave_preemption_on() {
 }
 
 all_files_are_there() {
-	try ls $pmu/interface && [ "$(wc -l <out)" = 12 ] && [ "$(counters)" = 23 ]
+	try ls $pmu/interface && [ "$(wc -l <out)" = 13 ] && [ "$(counters)" = 23 ]
 }
 
 hv_24x7_is_still_built_and_the_stock_gpci_is_not() {
@@ -146,20 +170,22 @@ missing_capability_hides_its_events() {
 }
 
 counts_with_per_cpu_data_outside_the_linear_mapping() {
-	dmesg | grep -q '^\[.*percpu: [0-9]* 64K pages/cpu' && every_listed_event_counts
+	dmesg | grep -q '^\[.*percpu: [0-9]* 4K pages/cpu' && every_listed_event_counts
 }
 
 power9_has_no_topology_files() {
-	try ls $pmu/interface && [ "$(wc -l <out)" = 7 ]
+	try ls $pmu/interface && [ "$(wc -l <out)" = 8 ]
 }
 
 no_pmu_without_the_hypercall() {
-	! try ls $pmu
+	! try ls $pmu && dmesg | grep -q 'hv-gpci: request 0x40.* failed: hypervisor code -2,' &&
+		dmesg | grep -q 'hv-gpci: .*there is no PMU'
 }
 
 [ $# != 0 ] || set -- every_listed_event_counts failed_interval_is_0_and_the_next_catches_up \
 	failed_interval_of_a_group_is_not_counted gauges_are_levels_with_units \
-	file_of_more_than_a_page_is_refused malformed_replies_end_in_an_error \
+	file_may_be_longer_than_a_page malformed_replies_end_in_an_error \
+	bytes_that_the_hypervisor_skips_are_zero poll_interval_checks_its_input \
 	pages_of_one_element_give_the_same_files domains_past_255 all_files_are_there \
 	files_read_as_an_ordinary_user_and_leave_preemption_on \
 	hv_24x7_is_still_built_and_the_stock_gpci_is_not

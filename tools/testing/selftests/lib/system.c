@@ -106,6 +106,12 @@ void set_cpu_online(int cpu, bool online)
 	write_text(path, online ? "1" : "0");
 }
 
+void sleep_and_wake(const char *state, const char *level)
+{
+	write_text("/sys/power/pm_test", level);
+	write_text("/sys/power/state", state);
+}
+
 void become_nobody(void)
 {
 	/* Debian's default forbids perf to ordinary users altogether. */

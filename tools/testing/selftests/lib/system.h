@@ -30,6 +30,10 @@ long last_tick(void);
 
 void run_on_cpu(int cpu);
 void set_cpu_online(int cpu, bool online);
+
+/* Write @state to /sys/power/state, turning back at the pm_test @level. */
+void sleep_and_wake(const char *state, const char *level);
+
 void become_nobody(void);
 
 /* Let no other task run: a task switch would rightly empty the buffer. */
