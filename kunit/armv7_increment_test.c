@@ -19,7 +19,7 @@ static u64 count_of_three_increments(struct kunit *test, bool exclude_kernel)
 	struct perf_event *event;
 	u64 count, time;
 
-	if (!pmu || !pmu->has_filters || pmu->blocked || !(pmu->named_events & BIT(attr.config)))
+	if (!pmu || !pmu->has_filters || pmu->prohibited || !(pmu->named_events & BIT(attr.config)))
 		kunit_skip(test, "needs a PMUv2 that counts sw_incr");
 
 	/* With no event, it does nothing. */

@@ -1,13 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The PMU of Cortex-A5, A7, A8, A9, A12, A15 and A17: what the files share
- *
- * This is a perf PMU of its own and not an arm_pmu. That framework takes the
- * set of CPUs from the interrupts, ends periods only in the interrupt handler,
- * and programs and saves counters one at a time; see
- * Documentation/admin-guide/perf/armv7-pmu.rst.
- *
- * ARMv7 has no NMI, so masking interrupts protects all of a CPU's state.
+ * What the files of the ARMv7 PMU driver share. probe.c has the overview.
  */
 #ifndef ARMV7_H
 #define ARMV7_H
@@ -26,7 +19,12 @@
 /* The attribute bit that asks for user access; arm64 has it in the same place. */
 #define V7_CONFIG1_RDPMC	BIT(1)
 
-/* Step through the bits of a mask of counters, using the mask up. */
+#define V7_AFFINITY		"interrupt-affinity"
+
+/* Evaluate to an errno for perf_event_open(), and give the reason to dynamic debug. */
+#define v7_refuse(err, reason)	({ pr_debug("armv7-pmu: " reason "\n"); err; })
+
+/* Remove the highest counter from a mask, and return its index. */
 #define v7_next_counter(mask) ({		\
 	u32 *__mask = (mask);			\
 	u32 __index = __fls(*__mask);		\
@@ -42,11 +40,11 @@
  * @node: For CPU hotplug
  * @event_counters: A mask of the counters besides the cycle counter
  * @named_events: A mask of the common events that sysfs shows
- * @irq_trouble: Why some CPU has no interrupt, or NULL
+ * @irq_problem: Why some CPU has no interrupt, or NULL
  * @has_filters: Events can be limited to user or kernel mode
  * @set_suniden: The device tree or the boot loader allows counting in Secure user mode
- * @blocked: The event counters were last seen not to count in kernel mode
- * @announced: The boot message is out, so later trouble needs its own
+ * @prohibited: The event counters were last seen not to count in kernel mode
+ * @announced: The boot message has been logged, so a later problem needs its own
  */
 struct v7_pmu {
 	struct pmu pmu;
@@ -55,22 +53,22 @@ struct v7_pmu {
 	struct hlist_node node;
 	u32 event_counters;
 	u32 named_events;
-	const char *irq_trouble;
+	const char *irq_problem;
 	bool has_filters;
 	bool set_suniden;
-	bool blocked;
+	bool prohibited;
 	bool announced;
 };
 
 /**
- * struct v7_reader - A thread that has asked to read counters itself
+ * struct v7_reader - A thread that has asked for user access to its counters
  * @node: In the list of all readers
  * @task: The thread
  * @mm: Its address space when it asked. Only compared, never followed.
  * @events: How many of its events point here
  * @mappings: How many mappings of those events @mm has
  * @pmselr: Its PMSELR, while that is not in the hardware
- * @granted: It has the hardware now
+ * @granted: It has user access now
  */
 struct v7_reader {
 	struct list_head node;
@@ -86,21 +84,21 @@ struct v7_reader {
  * struct v7_event - Our part of a perf event
  * @type: For PMXEVTYPER
  * @value: The counter's value up to which the event's count is complete
- * @debt: The samples that it is owed
+ * @pending: The periods that have ended and have no sample yet
  * @deferred: How many of those count as lost until its task runs again
  * @reader: The thread that reads it from user space, or NULL
- * @pace: For sampling by timer, its events a millisecond in tasks and in idle
+ * @rate: For sampling by timer, its events a millisecond in tasks and in idle
  * @retry_ns: The least wait of the timer, which grows while it finds the wrong mode
- * @window_start: When the next measurement of @pace began
+ * @window_start: When the next measurement of @rate began
  * @window_count: The event's count at that time
  */
 struct v7_event {
 	u32 type;
 	u32 value;
-	struct v7_debt debt;
+	struct v7_pending pending;
 	u64 deferred;
 	struct v7_reader *reader;
-	u32 pace[2];
+	u32 rate[2];
 	u32 retry_ns;
 	ktime_t window_start;
 	u64 window_count;
@@ -117,15 +115,15 @@ struct v7_event {
  * @held: Of @loaded, those whose count stays as it is until a sample is out
  * @enabled: What PMCNTENSET holds
  * @interrupting: What PMINTENSET holds
- * @reader: The thread that has the hardware, or NULL
+ * @reader: The thread that has user access, or NULL
  * @unswappable: The context that v7_switch_prepare() keeps with its task, or NULL
  * @started: PMCR.E is set
- * @known: The registers are as we left them
+ * @known: The registers hold what the driver last wrote
  * @paused: The perf core is between pmu_disable() and pmu_enable()
- * @testing: A self-test has the hardware
+ * @testing: A self-test is using the registers
  * @irq_held: @irq is requested and enabled
  * @irq_works: Overflows interrupt this CPU, so sampling needs no timer
- * @poll_soon: The timer may be set for too late
+ * @poll_soon: The timer has to be set again, because it may be too late for some event
  * @sees_switches: The perf core calls v7_sched_task() on this CPU
  * @switching_out: The task is leaving the CPU, and will take its events with it
  * @unanswered: Overflow flags seen since the last interrupt
@@ -160,6 +158,8 @@ static inline struct v7_event *to_v7_event(struct perf_event *event)
 	return event->pmu_private;
 }
 
+/* The files follow from the lowest layer up. Each calls only those before it. */
+
 /* counters.c */
 void v7_counter_update(struct v7_cpu *cpu, struct perf_event *event);
 void v7_counter_reload(struct v7_cpu *cpu, struct perf_event *event);
@@ -167,55 +167,24 @@ void v7_counter_set_type(struct v7_cpu *cpu, u32 index, u32 type);
 void v7_counters_commit(struct v7_cpu *cpu);
 void v7_counters_save(struct v7_cpu *cpu);
 
-/* emulate.c */
-void v7_emulate_init(void);
+/* Update an event and mark it as stopped. The next commit disables its counter. */
+static __always_inline void v7_counter_stop(struct v7_cpu *cpu, struct perf_event *event)
+{
+	u32 counter = BIT(event->hw.idx);
 
-/* event.c */
-void v7_event_set_callbacks(struct pmu *pmu);
-void v7_pause(struct pmu *pmu);
-void v7_resume(struct pmu *pmu);
+	if (cpu->loaded & counter)
+		v7_counter_update(cpu, event);
+	cpu->running &= ~counter;
+	cpu->loaded &= ~counter;
+	cpu->sampling &= ~counter;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
 
 /* increment.c */
 void v7_increment_for_user(struct v7_cpu *cpu, u32 counters);
 
-/* irq.c */
-int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev);
-void v7_irq_online(struct v7_cpu *cpu);
-void v7_irq_offline(struct v7_cpu *cpu);
-void v7_irq_give_up(struct v7_cpu *cpu, const char *trouble);
-
-/* poll.c */
-void v7_poll_init(struct v7_cpu *cpu);
-void v7_poll_event_started(struct v7_cpu *cpu, struct perf_event *event);
-void v7_poll_arm(struct v7_cpu *cpu);
-
-/* power.c */
-int v7_power_init(void);
-int v7_power_add(struct v7_pmu *pmu);
-void v7_power_remove(struct v7_pmu *pmu);
-
-/* sample.c */
-unsigned int v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed);
-void v7_sample_flush(struct perf_event *event);
-void v7_sample_defer(struct perf_event *event);
-void v7_sample_undefer(struct perf_event *event);
-void v7_sample_took(u64 start, unsigned int samples);
-irqreturn_t v7_sample_interrupt(int irq, void *data);
-
-/* selftest.c */
-bool v7_selftest_interrupt(struct v7_cpu *cpu);
-bool v7_selftest_blocked(struct v7_pmu *pmu);
-bool v7_selftest_suniden(const struct cpumask *cpus);
-
-/* switch.c */
-void v7_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task, bool sched_in);
-void v7_switch_prepare(struct v7_cpu *cpu);
-void v7_switch_finish(struct v7_cpu *cpu);
-
-/* sysfs.c */
-extern const struct attribute_group *v7_attribute_groups[];
-
-/* user.c */
+/* user.c and emulate.c */
+#ifdef CONFIG_ARM_V7_CORTEX_PMU_USER_ACCESS
 void v7_user_init(void);
 void v7_user_set_callbacks(struct pmu *pmu);
 int v7_user_attach(struct perf_event *event);
@@ -223,6 +192,64 @@ void v7_user_detach(struct perf_event *event);
 struct v7_reader *v7_user_lock_current(void);
 void v7_user_unlock(void);
 void v7_user_grant(struct v7_cpu *cpu);
-void v7_user_revoke(struct v7_cpu *cpu);
+void v7_emulate_init(void);
+#else
+/* The rdpmc bit is then ignored, as by arm_v7_pmu.c, and programs fall back to read(). */
+static inline int v7_user_attach(struct perf_event *event) { return 0; }
+static inline void v7_user_detach(struct perf_event *event) { }
+static inline void v7_user_init(void) { }
+static inline void v7_user_set_callbacks(struct pmu *pmu) { }
+static inline void v7_user_grant(struct v7_cpu *cpu) { }
+static inline void v7_emulate_init(void) { }
+#endif
+
+/* sample.c */
+unsigned int v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, bool overflowed);
+void v7_sample_flush(struct perf_event *event);
+void v7_sample_defer(struct perf_event *event);
+void v7_sample_undefer(struct perf_event *event);
+void v7_sample_account_time(u64 start, unsigned int samples);
+irqreturn_t v7_sample_interrupt(int irq, void *data);
+
+/* switch.c */
+void v7_switch_out(struct v7_cpu *cpu);
+void v7_switch_prepare(struct v7_cpu *cpu);
+void v7_switch_finish(struct v7_cpu *cpu);
+
+/* poll.c */
+void v7_poll_init(struct v7_cpu *cpu);
+void v7_poll_event_started(struct v7_cpu *cpu, struct perf_event *event);
+void v7_poll_arm(struct v7_cpu *cpu);
+void v7_poll_replace_interrupt(struct v7_cpu *cpu, const char *problem);
+
+/* cpu.c */
+void v7_cpu_sync(struct v7_cpu *cpu);
+void v7_cpu_pause(struct v7_cpu *cpu);
+void v7_cpu_resume(struct v7_cpu *cpu);
+
+/* selftest.c */
+bool v7_selftest_interrupt(struct v7_cpu *cpu);
+bool v7_selftest_prohibited(struct v7_pmu *pmu);
+bool v7_selftest_suniden(const struct cpumask *cpus);
+
+/* topology.c */
+int v7_affinity_cpu(struct device_node *node, int index);
+void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int ppi);
+
+/* irq.c */
+int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev);
+void v7_irq_online(struct v7_cpu *cpu);
+void v7_irq_offline(struct v7_cpu *cpu);
+
+/* power.c */
+int v7_power_init(void);
+int v7_power_add(struct v7_pmu *pmu);
+void v7_power_remove(struct v7_pmu *pmu);
+
+/* event.c */
+void v7_event_set_callbacks(struct pmu *pmu);
+
+/* sysfs.c */
+extern const struct attribute_group *v7_attribute_groups[];
 
 #endif

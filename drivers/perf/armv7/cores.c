@@ -138,7 +138,7 @@ static const struct v7_core a9 = {
 	.generic = a9_generic,
 };
 
-/* It probably lacks what the A17 lacks, but no document says so. */
+/* The A12 probably lacks the events that the A17 lacks, but no document says so. */
 static const struct v7_core a12 = {
 	.name = "armv7_cortex_a12",
 	.part = ARM_CPU_PART_CORTEX_A12,
@@ -174,7 +174,7 @@ const struct of_device_id v7_compatibles[] = {
 	{}
 };
 
-static u8 look_up(const struct v7_generic *row, u32 type, u32 config)
+static u8 v7_find_generic(const struct v7_generic *row, u32 type, u32 config)
 {
 	while (row->code && (row->type != type || row->config != config))
 		row++;
@@ -200,7 +200,7 @@ int v7_core_map(const struct v7_core *core, u32 type, u64 config)
 	} else if (config >= PERF_COUNT_HW_MAX) {
 		return -EINVAL;
 	}
-	return look_up(core->generic, type, config) ?: look_up(usual, type, config) ?: -ENOENT;
+	return v7_find_generic(core->generic, type, config) ?: v7_find_generic(usual, type, config) ?: -ENOENT;
 }
 
 /**
@@ -228,8 +228,8 @@ u32 v7_core_named_events(const struct v7_core *core, u32 midr)
  */
 bool v7_core_has_filters(const struct v7_core *core, u32 id_dfr0)
 {
-	u32 version = FIELD_GET(V7_DFR0_PERFMON, id_dfr0);
+	u32 version = FIELD_GET(V7_ID_DFR0_PERFMON, id_dfr0);
 
 	/* All ones stands for a PMU that is not the architecture's. */
-	return !core->unfiltered && version >= 2 && version != FIELD_MAX(V7_DFR0_PERFMON);
+	return !core->unfiltered && version >= 2 && version != FIELD_MAX(V7_ID_DFR0_PERFMON);
 }

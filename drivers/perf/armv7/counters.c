@@ -1,33 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Moves state between the events and a CPU's registers. Starting an event only
- * notes the wish, and one commit carries out all of them with mask-wide writes.
+ * Moves state between the events and the registers of one CPU. Starting or stopping
+ * an event only changes the masks in struct v7_cpu. v7_counters_commit() then
+ * writes all the changes at once, which saves register accesses and barriers.
  */
 #include "armv7.h"
 
 DEFINE_PER_CPU(struct v7_cpu, v7_cpus);
 
-/* A thread that has the hardware may be between selecting and reading. */
-static __always_inline u32 borrow_selector(struct v7_cpu *cpu, u32 index)
+/* A thread with user access may be between its write of PMSELR and its read. */
+static __always_inline u32 v7_push_selector(struct v7_cpu *cpu, u32 index)
 {
-	u32 theirs = unlikely(cpu->reader) ? read_sysreg(V7_PMSELR) : 0;
+	u32 saved = unlikely(cpu->reader) ? read_sysreg(V7_PMSELR) : 0;
 
-	v7_select(index);
-	return theirs;
+	v7_select_counter(index);
+	return saved;
 }
 
-static __always_inline void return_selector(struct v7_cpu *cpu, u32 theirs)
+static __always_inline void v7_pop_selector(struct v7_cpu *cpu, u32 saved)
 {
 	if (unlikely(cpu->reader))
-		v7_select(theirs);
+		v7_select_counter(saved);
 }
 
-static __always_inline void set_value(struct perf_event *event, u32 value)
+static __always_inline void v7_set_prev_value(struct perf_event *event, u32 value)
 {
 	struct v7_event *ev = to_v7_event(event);
 
 	ev->value = value;
-	/* The user page's offset comes from this, and readers extend the sign. */
+	/*
+	 * The user page's offset is computed from prev_count, and readers sign-extend the
+	 * counter.
+	 */
 	if (unlikely(ev->reader))
 		local64_set(&event->hw.prev_count, (s32)value);
 }
@@ -37,8 +41,8 @@ static __always_inline void set_value(struct perf_event *event, u32 value)
  * @cpu: This CPU
  * @event: An event that is loaded here
  *
- * The overflow flag plays no part, so there is no race with a wrap. The poll
- * sees to it that fewer than 2^32 events come between two calls.
+ * The overflow flag plays no part, so there is no race with a wrap. The timer
+ * ensures that fewer than 2^32 events come between two calls.
  */
 void v7_counter_update(struct v7_cpu *cpu, struct perf_event *event)
 {
@@ -46,89 +50,89 @@ void v7_counter_update(struct v7_cpu *cpu, struct perf_event *event)
 	u32 index = event->hw.idx, value, events;
 
 	if (index == V7_CYCLE_COUNTER) {
-		value = v7_get(index);
+		value = v7_read_counter(index);
 	} else {
-		u32 theirs = borrow_selector(cpu, index);
+		u32 saved = v7_push_selector(cpu, index);
 
-		value = v7_get(index);
-		return_selector(cpu, theirs);
+		value = v7_read_counter(index);
+		v7_pop_selector(cpu, saved);
 	}
 	events = value - ev->value;
-	set_value(event, value);
+	v7_set_prev_value(event, value);
 	local64_add(events, &event->count);
 	if (is_sampling_event(event))
-		v7_period_spend(&event->hw, &ev->debt, events);
+		v7_period_account(&event->hw, &ev->pending, events);
 }
 
-static u32 start_value(struct perf_event *event)
+static u32 v7_start_value(struct perf_event *event)
 {
 	return v7_period_start(is_sampling_event(event) ? local64_read(&event->hw.period_left) :
 							  U64_MAX);
 }
 
 /**
- * v7_counter_reload() - Aim a counter at the end of its period, as it runs
+ * v7_counter_reload() - Make a running counter overflow at the end of its period
  * @cpu: This CPU
  * @event: An event that has just been updated
  */
 void v7_counter_reload(struct v7_cpu *cpu, struct perf_event *event)
 {
 	struct v7_event *ev = to_v7_event(event);
-	u32 index = event->hw.idx, step = start_value(event) - ev->value;
+	u32 index = event->hw.idx, step = v7_start_value(event) - ev->value;
 
 	if (index == V7_CYCLE_COUNTER) {
-		step = v7_advance(index, step);
+		step = v7_advance_counter(index, step);
 	} else {
-		u32 theirs = borrow_selector(cpu, index);
+		u32 saved = v7_push_selector(cpu, index);
 
-		step = v7_advance(index, step);
-		return_selector(cpu, theirs);
+		step = v7_advance_counter(index, step);
+		v7_pop_selector(cpu, saved);
 	}
-	set_value(event, ev->value + step);
+	v7_set_prev_value(event, ev->value + step);
 	if (unlikely(ev->reader))
 		perf_event_update_userpage(event);
 }
 
 /**
- * v7_counter_set_type() - Change what an event counter counts, as it runs
+ * v7_counter_set_type() - Write PMXEVTYPER of a running event counter
  * @cpu: This CPU
  * @index: The counter
  * @type: For PMXEVTYPER
  */
 void v7_counter_set_type(struct v7_cpu *cpu, u32 index, u32 type)
 {
-	u32 theirs = borrow_selector(cpu, index);
+	u32 saved = v7_push_selector(cpu, index);
 
 	write_sysreg(type, V7_PMXEVTYPER);
-	return_selector(cpu, theirs);
+	v7_pop_selector(cpu, saved);
 }
 
-static void load(struct v7_cpu *cpu, u32 index)
+static void v7_counter_program(struct v7_cpu *cpu, u32 index)
 {
 	struct perf_event *event = cpu->events[index];
 	struct v7_event *ev = to_v7_event(event);
-	/* A sample that was due when the event stopped comes with its next count. */
-	u32 value = ev->debt.periods ? v7_period_start(1) : start_value(event);
-	u32 type = ev->type, theirs;
+	/* With a sample pending, overflow at the first count, so that the interrupt takes it. */
+	u32 value = ev->pending.periods ? v7_period_start(1) : v7_start_value(event);
+	u32 type = ev->type, saved;
 
-	set_value(event, value);
+	v7_set_prev_value(event, value);
 	if (index == V7_CYCLE_COUNTER) {
 		if (!cpu->pmu->has_filters) {
-			v7_put(index, value);
+			v7_write_counter(index, value);
 			return;
 		}
-		type &= ~V7_TYPE_EVENT;
-	} else if ((type & V7_TYPE_EVENT) == V7_EVENT_CYCLE_COUNTER) {
-		type = (type & ~V7_TYPE_EVENT) | V7_EVENT_CYCLES;
+		type &= ~V7_PMXEVTYPER_EVTCOUNT;
+	} else if ((type & V7_PMXEVTYPER_EVTCOUNT) == V7_EVENT_CYCLE_COUNTER) {
+		type = (type & ~V7_PMXEVTYPER_EVTCOUNT) | V7_EVENT_CPU_CYCLES;
 	}
-	theirs = borrow_selector(cpu, index);
+	saved = v7_push_selector(cpu, index);
 	write_sysreg(type, V7_PMXEVTYPER);
-	v7_put(index, value);
-	return_selector(cpu, theirs);
+	v7_write_counter(index, value);
+	v7_pop_selector(cpu, saved);
 }
 
 /**
- * v7_counters_commit() - Make the hardware count what the events ask for
+ * v7_counters_commit() - Program the PMU for the events that are running
  * @cpu: This CPU
  */
 void v7_counters_commit(struct v7_cpu *cpu)
@@ -140,7 +144,7 @@ void v7_counters_commit(struct v7_cpu *cpu)
 		return;
 
 	if (unlikely(!cpu->known)) {
-		v7_reset(cpu->pmu->set_suniden);
+		v7_reset_pmu(cpu->pmu->set_suniden);
 		cpu->enabled = 0;
 		cpu->interrupting = 0;
 		cpu->known = true;
@@ -149,28 +153,37 @@ void v7_counters_commit(struct v7_cpu *cpu)
 	if (fresh & interrupting)
 		write_sysreg(fresh, V7_PMOVSR);
 	while (fresh)
-		load(cpu, v7_next_counter(&fresh));
+		v7_counter_program(cpu, v7_next_counter(&fresh));
 	cpu->loaded = cpu->running;
 
 	if (cpu->interrupting != interrupting) {
-		v7_interrupt_only_for(interrupting);
+		v7_set_interrupts(interrupting);
 		cpu->interrupting = interrupting;
 	}
 
 	if (likely(!cpu->started)) {
 		if (cpu->enabled != cpu->running)
-			v7_enable_only_while_stopped(cpu->running);
-		v7_start();
+			v7_set_enabled_counters(cpu->running);
+		v7_start_pmu();
 		cpu->started = true;
 	} else if (cpu->enabled != cpu->running) {
-		v7_disable(~cpu->running);
-		v7_enable(cpu->running);
+		v7_disable_counters(~cpu->running);
+		v7_enable_counters(cpu->running);
 	}
 	cpu->enabled = cpu->running;
 }
 
+/* v7_user_grant(), or the removal of the events, updates the user pages before the thread runs. */
+static void v7_revoke_user_access(struct v7_cpu *cpu)
+{
+	v7_set_pmuserenr(false);
+	cpu->reader->pmselr = read_sysreg(V7_PMSELR) & V7_PMSELR_SEL;
+	WRITE_ONCE(cpu->reader->granted, false);
+	cpu->reader = NULL;
+}
+
 /**
- * v7_counters_save() - Stop the hardware, and trust it no longer
+ * v7_counters_save() - Stop the PMU and save the counts, before its registers are lost
  * @cpu: This CPU
  *
  * The next commit resets it and loads every running event again. With no event
@@ -179,11 +192,11 @@ void v7_counters_commit(struct v7_cpu *cpu)
 void v7_counters_save(struct v7_cpu *cpu)
 {
 	if (cpu->started) {
-		v7_stop();
+		v7_stop_pmu();
 		cpu->started = false;
 	}
 	if (cpu->reader)
-		v7_user_revoke(cpu);
+		v7_revoke_user_access(cpu);
 	while (cpu->loaded)
 		v7_counter_update(cpu, cpu->events[v7_next_counter(&cpu->loaded)]);
 	cpu->known = false;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A reader can lose the hardware at any instruction. What it then does to the
- * registers traps, and is carried out here on its own events alone.
+ * A thread can lose its user access between any two instructions. Its next access
+ * to a PMU register is then an undefined instruction, which this file emulates on
+ * the thread's own events.
  */
 #include <linux/bitfield.h>
 
@@ -28,7 +29,7 @@
 #define REG_SP			13
 #define REG_PC			15
 
-static u32 own_counters(struct v7_cpu *cpu)
+static u32 v7_current_task_counters(struct v7_cpu *cpu)
 {
 	u32 loaded = cpu->loaded, own = 0;
 
@@ -41,7 +42,7 @@ static u32 own_counters(struct v7_cpu *cpu)
 	return own;
 }
 
-static u32 read_own(struct v7_cpu *cpu, struct v7_reader *reader, u32 index)
+static u32 v7_emulate_counter_read(struct v7_cpu *cpu, struct v7_reader *reader, u32 index)
 {
 	struct perf_event *event = cpu->events[index];
 
@@ -51,34 +52,34 @@ static u32 read_own(struct v7_cpu *cpu, struct v7_reader *reader, u32 index)
 	return to_v7_event(event)->value;
 }
 
-/* Return false for what no reader needs. */
-static bool execute(struct v7_reader *reader, u32 insn, unsigned long *reg)
+/* Return false for an access that is not emulated. */
+static bool v7_emulate_access(struct v7_reader *reader, u32 insn, unsigned long *reg)
 {
 	struct v7_cpu *cpu;
 
 	guard(irq)();
 	cpu = this_cpu_ptr(&v7_cpus);
-	/* The thread may have got the hardware back since it trapped. */
+	/* The thread may have regained user access since it trapped. */
 	if (cpu->reader)
 		reader->pmselr = read_sysreg(V7_PMSELR) & V7_PMSELR_SEL;
 
 	switch (insn & (INSN_IS_READ | INSN_OP2 | INSN_CRM)) {
 	case WRITE_OF(12, 4):
-		v7_increment_for_user(cpu, *reg & own_counters(cpu));
+		v7_increment_for_user(cpu, *reg & v7_current_task_counters(cpu));
 		return true;
 	case WRITE_OF(12, 5):
 		reader->pmselr = *reg & V7_PMSELR_SEL;
 		if (cpu->reader)
-			v7_select(reader->pmselr);
+			v7_select_counter(reader->pmselr);
 		return true;
 	case READ_OF(12, 5):
 		*reg = reader->pmselr;
 		return true;
 	case READ_OF(13, 0):
-		*reg = read_own(cpu, reader, V7_CYCLE_COUNTER);
+		*reg = v7_emulate_counter_read(cpu, reader, V7_CYCLE_COUNTER);
 		return true;
 	case READ_OF(13, 2):
-		*reg = read_own(cpu, reader, reader->pmselr);
+		*reg = v7_emulate_counter_read(cpu, reader, reader->pmselr);
 		return true;
 	default:
 		return false;
@@ -86,7 +87,7 @@ static bool execute(struct v7_reader *reader, u32 insn, unsigned long *reg)
 }
 
 /* A core may trap an instruction whose condition fails. */
-static bool condition_holds(struct pt_regs *regs, u32 insn)
+static bool v7_condition_passes(struct pt_regs *regs, u32 insn)
 {
 	u32 psr = regs->ARM_cpsr;
 
@@ -96,7 +97,7 @@ static bool condition_holds(struct pt_regs *regs, u32 insn)
 	return arm_check_condition(insn, psr) != ARM_OPCODE_CONDTEST_FAIL;
 }
 
-static int v7_trap(struct pt_regs *regs, unsigned int insn)
+static int v7_undef_handler(struct pt_regs *regs, unsigned int insn)
 {
 	u32 rt = FIELD_GET(INSN_RT, insn);
 	struct v7_reader *reader;
@@ -106,7 +107,7 @@ static int v7_trap(struct pt_regs *regs, unsigned int insn)
 		return -EINVAL;
 
 	reader = v7_user_lock_current();
-	done = reader && (!condition_holds(regs, insn) || execute(reader, insn, &regs->uregs[rt]));
+	done = reader && (!v7_condition_passes(regs, insn) || v7_emulate_access(reader, insn, &regs->uregs[rt]));
 	v7_user_unlock();
 	if (!done)
 		return -EPERM;
@@ -117,18 +118,18 @@ static int v7_trap(struct pt_regs *regs, unsigned int insn)
 	return 0;
 }
 
-static struct undef_hook trap_hook = {
+static struct undef_hook v7_undef_hook = {
 	.instr_mask = ~INSN_VARIABLE,
 	.instr_val = INSN_PMU,
 	.cpsr_mask = MODE_MASK,
 	.cpsr_val = USR_MODE,
-	.fn = v7_trap,
+	.fn = v7_undef_handler,
 };
 
 /**
- * v7_emulate_init() - Catch user code's accesses to the PMU
+ * v7_emulate_init() - Register the handler for user code's accesses to the PMU
  */
 void v7_emulate_init(void)
 {
-	register_undef_hook(&trap_hook);
+	register_undef_hook(&v7_undef_hook);
 }

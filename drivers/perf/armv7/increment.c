@@ -20,10 +20,10 @@ void armv7_pmu_sw_increment(void)
 	u32 counters;
 
 	guard(irqsave)();
-	/* The hardware passes over counters that are set to other events. */
+	/* The hardware ignores the bits of counters that count other events. */
 	counters = __this_cpu_read(v7_cpus.loaded) & ~BIT(V7_CYCLE_COUNTER);
 	if (counters)
-		v7_increment(counters);
+		v7_write_pmswinc(counters);
 }
 EXPORT_SYMBOL_GPL(armv7_pmu_sw_increment);
 
@@ -39,11 +39,11 @@ void v7_increment_for_user(struct v7_cpu *cpu, u32 counters)
 		u32 index = v7_next_counter(&counters);
 		u32 type = to_v7_event(cpu->events[index])->type;
 
-		if ((type & V7_TYPE_EVENT) != V7_EVENT_SW_INCR || (type & V7_TYPE_SKIP_USER))
+		if ((type & V7_PMXEVTYPER_EVTCOUNT) != V7_EVENT_SW_INCR || (type & V7_PMXEVTYPER_U))
 			continue;
-		/* The filter goes by the mode of the write, which is ours. */
-		v7_counter_set_type(cpu, index, type & ~V7_TYPE_SKIP_KERNEL);
-		v7_increment(BIT(index));
+		/* The write happens in kernel mode, so lift the kernel filter for it. */
+		v7_counter_set_type(cpu, index, type & ~V7_PMXEVTYPER_P);
+		v7_write_pmswinc(BIT(index));
 		v7_counter_set_type(cpu, index, type);
 	}
 }

@@ -17,17 +17,17 @@
 #define V7_WAIT_MAX_NS	NSEC_PER_MSEC
 
 /**
- * struct v7_debt - Periods that have ended and have no sample yet
+ * struct v7_pending - Periods that have ended and have no sample yet
  * @periods: How many
  * @events: Their lengths, summed
  */
-struct v7_debt {
+struct v7_pending {
 	u64 periods;
 	u64 events;
 };
 
-/* Spend @events of the running period, and of as many more as they reach into. */
-static inline void v7_period_spend(struct hw_perf_event *hw, struct v7_debt *debt, u32 events)
+/* Take @events off the running period, and add each period that they end to @pending. */
+static inline void v7_period_account(struct hw_perf_event *hw, struct v7_pending *pending, u32 events)
 {
 	s64 left = local64_read(&hw->period_left) - events;
 	u64 period = hw->sample_period;
@@ -37,8 +37,8 @@ static inline void v7_period_spend(struct hw_perf_event *hw, struct v7_debt *deb
 
 		if (unlikely(beyond >= period))
 			whole = beyond / (u32)period;
-		debt->periods += 1ULL + whole;
-		debt->events += hw->last_period + whole * period;
+		pending->periods += 1ULL + whole;
+		pending->events += hw->last_period + whole * period;
 		left += (1ULL + whole) * period;
 		hw->last_period = period;
 	}
@@ -55,23 +55,23 @@ static inline u32 v7_period_start(u64 left)
 }
 
 /*
- * Return the pace, in events a millisecond, after @events were counted in @ns.
+ * Return the rate, in events a millisecond, after @events were counted in @ns.
  * It rises at once and falls slowly, because a timer that is early only costs
  * a second try, whereas one that is late misplaces a sample.
  */
-static inline u32 v7_period_pace(u32 pace, u32 events, u32 ns)
+static inline u32 v7_period_rate(u32 rate, u32 events, u32 ns)
 {
 	u32 seen = min_t(u64, div_u64((u64)events * NSEC_PER_MSEC, ns), U32_MAX);
 
-	return seen >= pace ? seen : pace - (pace - seen - 1) / 4 - 1;
+	return seen >= rate ? seen : rate - (rate - seen - 1) / 4 - 1;
 }
 
 /* Return how long @left more events should take, within the limits of a wait. */
-static inline u32 v7_period_wait(u64 left, u32 pace)
+static inline u32 v7_period_wait(u64 left, u32 rate)
 {
-	if (left >= pace)
+	if (left >= rate)
 		return V7_WAIT_MAX_NS;
-	return max_t(u32, div_u64(left * NSEC_PER_MSEC, pace), V7_WAIT_MIN_NS);
+	return max_t(u32, div_u64(left * NSEC_PER_MSEC, rate), V7_WAIT_MIN_NS);
 }
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A timer on each CPU that has events. It keeps counts exact across wraps
- * whatever the interrupt and the flags do, notices an interrupt that has died,
- * and takes the samples where there is none.
+ * A timer on each CPU that has events. It reads the counters before they can wrap
+ * twice, detects an interrupt that has stopped arriving, and takes the samples on a
+ * CPU without a working interrupt.
  */
+#define pr_fmt(fmt) "hw perfevents: " fmt
+
 #include <linux/hash.h>
 #include <linux/sched/clock.h>
 
@@ -12,21 +14,21 @@
 #include "armv7.h"
 
 /* Half of a counter's range lasts this long at 10.7 billion events a second. */
-#define GUARD_NS	(200 * NSEC_PER_MSEC)
+#define V7_WRAP_POLL_NS	(200 * NSEC_PER_MSEC)
 
 /*
- * A wait for the right mode makes no samples, so perf's throttle cannot end it.
- * Each try that fails doubles the time to the next, up to this.
+ * A timer that finds the wrong mode makes no sample, so perf's throttle cannot slow
+ * it down. Each such expiry doubles the time to the next, up to this limit.
  */
 #define MAX_RETRY_NS	(250 * NSEC_PER_USEC)
 
 /* Up to 16 us, so that the timer cannot fall into step with the workload */
 #define JITTER_BITS	14
 
-/* One flag may have been raised just now, but not this many in a row. */
+/* A flag may have been set just before one poll, but not before this many in a row. */
 #define MAX_UNANSWERED	3
 
-static void open_window(struct perf_event *event, ktime_t now)
+static void v7_poll_restart_window(struct perf_event *event, ktime_t now)
 {
 	struct v7_event *ev = to_v7_event(event);
 
@@ -34,10 +36,10 @@ static void open_window(struct perf_event *event, ktime_t now)
 	ev->window_count = local64_read(&event->count);
 }
 
-/* The cycle counter stops in WFI, so idle says nothing of the pace of the next task. */
-static u32 *v7_pace(struct perf_event *event)
+/* The cycle counter stops in WFI, so idle says nothing of the rate of the next task. */
+static u32 *v7_poll_rate(struct perf_event *event)
 {
-	return &to_v7_event(event)->pace[is_idle_task(current)];
+	return &to_v7_event(event)->rate[is_idle_task(current)];
 }
 
 static bool v7_timer_found_excluded_mode(struct perf_event *event)
@@ -47,7 +49,7 @@ static bool v7_timer_found_excluded_mode(struct perf_event *event)
 	return regs && user_mode(regs) ? event->attr.exclude_user : event->attr.exclude_kernel;
 }
 
-/* Learn from one expiry of the timer when the next should be. */
+/* Update the estimate of the event's rate, and the delay before another try. */
 static void v7_poll_adapt(struct perf_event *event, ktime_t now)
 {
 	struct v7_event *ev = to_v7_event(event);
@@ -58,7 +60,7 @@ static void v7_poll_adapt(struct perf_event *event, ktime_t now)
 		ev->retry_ns = 0;
 	} else {
 		ev->retry_ns = clamp_t(u32, 2 * ev->retry_ns, V7_WAIT_MIN_NS, MAX_RETRY_NS);
-		/* A long system call says nothing of the pace of the code that follows it. */
+		/* A long system call says nothing of the rate of the code that follows it. */
 		if (!events && !is_idle_task(current))
 			ev->window_start = now;
 	}
@@ -67,31 +69,31 @@ static void v7_poll_adapt(struct perf_event *event, ktime_t now)
 		return;
 	/* The count goes backwards if it is reset. */
 	if (ns <= U32_MAX && events <= U32_MAX)
-		*v7_pace(event) = v7_period_pace(*v7_pace(event), events, ns);
-	open_window(event, now);
+		*v7_poll_rate(event) = v7_period_rate(*v7_poll_rate(event), events, ns);
+	v7_poll_restart_window(event, now);
 }
 
-/* Return how long @event can do without the timer, which has just tried if @polled. */
-static u32 wait_for(struct v7_cpu *cpu, struct perf_event *event, bool polled)
+/* Return the nanoseconds until @event needs the timer. @polled says that it has just run. */
+static u32 v7_poll_event_wait(struct v7_cpu *cpu, struct perf_event *event, bool polled)
 {
 	struct v7_event *ev = to_v7_event(event);
 
 	if (cpu->irq_works)
-		return ev->debt.periods && !polled ? V7_WAIT_MAX_NS : GUARD_NS;
-	if (ev->debt.periods)
+		return ev->pending.periods && !polled ? V7_WAIT_MAX_NS : V7_WRAP_POLL_NS;
+	if (ev->pending.periods)
 		return max_t(u32, ev->retry_ns, polled ? V7_WAIT_MIN_NS : 0);
-	return max(v7_period_wait(local64_read(&event->hw.period_left), *v7_pace(event)),
+	return max(v7_period_wait(local64_read(&event->hw.period_left), *v7_poll_rate(event)),
 		   ev->retry_ns);
 }
 
-static void arm(struct v7_cpu *cpu, ktime_t now, bool polled)
+static void v7_poll_set_timer(struct v7_cpu *cpu, ktime_t now, bool polled)
 {
 	u32 sampling = cpu->sampling;
-	u32 wait = cpu->unanswered ? V7_WAIT_MAX_NS : GUARD_NS;
+	u32 wait = cpu->unanswered ? V7_WAIT_MAX_NS : V7_WRAP_POLL_NS;
 	ktime_t due;
 
 	while (sampling)
-		wait = min(wait, wait_for(cpu, cpu->events[v7_next_counter(&sampling)], polled));
+		wait = min(wait, v7_poll_event_wait(cpu, cpu->events[v7_next_counter(&sampling)], polled));
 	due = ktime_add_ns(now, wait + hash_32(now, JITTER_BITS));
 
 	cpu->poll_soon = false;
@@ -100,7 +102,7 @@ static void arm(struct v7_cpu *cpu, ktime_t now, bool polled)
 }
 
 /**
- * v7_poll_arm() - See that the timer fires soon enough for the running events
+ * v7_poll_arm() - Make the timer fire soon enough for the running events
  * @cpu: This CPU
  *
  * Nothing cancels it at a task switch, which would cost more than the switch.
@@ -108,7 +110,7 @@ static void arm(struct v7_cpu *cpu, ktime_t now, bool polled)
  */
 void v7_poll_arm(struct v7_cpu *cpu)
 {
-	arm(cpu, ktime_get(), false);
+	v7_poll_set_timer(cpu, ktime_get(), false);
 }
 
 /**
@@ -119,25 +121,49 @@ void v7_poll_arm(struct v7_cpu *cpu)
 void v7_poll_event_started(struct v7_cpu *cpu, struct perf_event *event)
 {
 	if (!cpu->irq_works) {
-		open_window(event, ktime_get());
+		v7_poll_restart_window(event, ktime_get());
 		to_v7_event(event)->retry_ns = 0;
 	}
-	/* The count that would bring a rare event its interrupt may never come. */
-	if (!cpu->irq_works || to_v7_event(event)->debt.periods)
+	/* A rare event may never count again, so its pending sample cannot wait for an overflow. */
+	if (!cpu->irq_works || to_v7_event(event)->pending.periods)
 		cpu->poll_soon = true;
 }
 
-static void watch_interrupt(struct v7_cpu *cpu)
+/**
+ * v7_poll_replace_interrupt() - Sample by timer from now on
+ * @cpu: This CPU, with interrupts masked
+ * @problem: What is wrong with the interrupt, for the log; NULL if the CPU is going offline
+ */
+void v7_poll_replace_interrupt(struct v7_cpu *cpu, const char *problem)
 {
-	/* A reader can hold the interrupt back, by stopping the PMU. */
-	if (cpu->reader)
-		return;
-	/* The flag stays, for the handler to answer once this timer is done. */
-	if ((read_sysreg(V7_PMOVSR) & cpu->interrupting) && ++cpu->unanswered == MAX_UNANSWERED)
-		v7_irq_give_up(cpu, "the interrupt has stopped arriving");
+	struct v7_pmu *pmu = cpu->pmu;
+
+	cpu->irq_works = false;
+	cpu->unanswered = 0;
+	v7_switch_finish(cpu);
+	if (cpu->running) {
+		v7_counters_commit(cpu);
+		v7_poll_arm(cpu);
+	}
+
+	if (problem && !pmu->announced)
+		pmu->irq_problem = problem;
+	else if (problem && problem != pmu->irq_problem)
+		pr_warn("%s: sampling by timer on CPU %d (%s)\n", pmu->core->name,
+			smp_processor_id(), problem);
 }
 
-static enum hrtimer_restart v7_poll(struct hrtimer *timer)
+static void v7_poll_check_interrupt(struct v7_cpu *cpu)
+{
+	/* A thread with user access can hold the interrupt back, by stopping the PMU. */
+	if (cpu->reader)
+		return;
+	/* Leave the flag set, so that a working interrupt is taken when this timer returns. */
+	if ((read_sysreg(V7_PMOVSR) & cpu->interrupting) && ++cpu->unanswered == MAX_UNANSWERED)
+		v7_poll_replace_interrupt(cpu, "the interrupt has stopped arriving");
+}
+
+static enum hrtimer_restart v7_poll_timer(struct hrtimer *timer)
 {
 	struct v7_cpu *cpu = container_of(timer, struct v7_cpu, timer);
 	u64 start = sched_clock();
@@ -150,7 +176,7 @@ static enum hrtimer_restart v7_poll(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 
 	if (cpu->irq_works && cpu->loaded & cpu->interrupting)
-		watch_interrupt(cpu);
+		v7_poll_check_interrupt(cpu);
 
 	left = cpu->loaded;
 	while ((left &= cpu->loaded)) {
@@ -162,9 +188,9 @@ static enum hrtimer_restart v7_poll(struct hrtimer *timer)
 	}
 
 	/* A sample can restart its event and so this timer, which rules out HRTIMER_RESTART. */
-	arm(cpu, ktime_get(), true);
+	v7_poll_set_timer(cpu, ktime_get(), true);
 	if (samples)
-		v7_sample_took(start, samples);
+		v7_sample_account_time(start, samples);
 	return HRTIMER_NORESTART;
 }
 
@@ -175,5 +201,5 @@ static enum hrtimer_restart v7_poll(struct hrtimer *timer)
 void v7_poll_init(struct v7_cpu *cpu)
 {
 	hrtimer_init(&cpu->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	cpu->timer.function = v7_poll;
+	cpu->timer.function = v7_poll_timer;
 }

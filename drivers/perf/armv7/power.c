@@ -7,41 +7,41 @@
 
 #include "armv7.h"
 
-static enum cpuhp_state online_state;
+static enum cpuhp_state v7_online_state;
 
-static struct v7_cpu *own_cpu(unsigned int number, struct hlist_node *node)
+static struct v7_cpu *v7_cpu_of_instance(unsigned int number, struct hlist_node *node)
 {
 	struct v7_cpu *cpu = per_cpu_ptr(&v7_cpus, number);
 
 	return cpu->pmu == hlist_entry(node, struct v7_pmu, node) ? cpu : NULL;
 }
 
-static int v7_online(unsigned int number, struct hlist_node *node)
+static int v7_cpu_online(unsigned int number, struct hlist_node *node)
 {
-	struct v7_cpu *cpu = own_cpu(number, node);
+	struct v7_cpu *cpu = v7_cpu_of_instance(number, node);
 
 	if (!cpu)
 		return 0;
 	/* Firmware may have left user access or an interrupt on. */
 	scoped_guard(irq) {
 		if (!cpu->known)
-			v7_reset(false);
+			v7_reset_pmu(false);
 	}
 	v7_irq_online(cpu);
 	return 0;
 }
 
-static int v7_offline(unsigned int number, struct hlist_node *node)
+static int v7_cpu_offline(unsigned int number, struct hlist_node *node)
 {
-	struct v7_cpu *cpu = own_cpu(number, node);
+	struct v7_cpu *cpu = v7_cpu_of_instance(number, node);
 
 	if (cpu)
 		v7_irq_offline(cpu);
 	return 0;
 }
 
-/* Tasks with events run before v7_online() and after v7_offline(), but not now. */
-static int v7_dead(unsigned int number)
+/* Events can run before v7_cpu_online() and after v7_cpu_offline(), so clean up only here. */
+static int v7_cpu_dead(unsigned int number)
 {
 	struct v7_cpu *cpu = per_cpu_ptr(&v7_cpus, number);
 
@@ -52,8 +52,8 @@ static int v7_dead(unsigned int number)
 	return 0;
 }
 
-/* The timer is left alone: it is set if it is needed, and timekeeping may be off. */
-static int v7_power_changes(struct notifier_block *block, unsigned long action, void *unused)
+/* Do not touch the timer: it is already set if it is needed, and timekeeping may be off. */
+static int v7_cpu_pm_notify(struct notifier_block *block, unsigned long action, void *unused)
 {
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 
@@ -64,12 +64,12 @@ static int v7_power_changes(struct notifier_block *block, unsigned long action, 
 	return NOTIFY_OK;
 }
 
-static struct notifier_block power_notifier = {
-	.notifier_call = v7_power_changes,
+static struct notifier_block v7_cpu_pm_notifier = {
+	.notifier_call = v7_cpu_pm_notify,
 };
 
 /**
- * v7_power_init() - Ask to hear of CPUs losing and regaining power
+ * v7_power_init() - Register for CPU hotplug and CPU power notifications
  *
  * Return: 0 or a negative errno.
  */
@@ -77,18 +77,18 @@ int v7_power_init(void)
 {
 	int dead, online;
 
-	dead = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/armv7:dead", NULL, v7_dead);
+	dead = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/armv7:dead", NULL, v7_cpu_dead);
 	if (dead < 0)
 		return dead;
 	online = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perf/armv7:online",
-					 v7_online, v7_offline);
+					 v7_cpu_online, v7_cpu_offline);
 	if (online < 0) {
 		cpuhp_remove_state_nocalls(dead);
 		return online;
 	}
-	online_state = online;
+	v7_online_state = online;
 	/* This can only fail for a notifier that is registered already. */
-	cpu_pm_register_notifier(&power_notifier);
+	cpu_pm_register_notifier(&v7_cpu_pm_notifier);
 	return 0;
 }
 
@@ -100,7 +100,7 @@ int v7_power_init(void)
  */
 int v7_power_add(struct v7_pmu *pmu)
 {
-	return cpuhp_state_add_instance(online_state, &pmu->node);
+	return cpuhp_state_add_instance(v7_online_state, &pmu->node);
 }
 
 /**
@@ -109,5 +109,5 @@ int v7_power_add(struct v7_pmu *pmu)
  */
 void v7_power_remove(struct v7_pmu *pmu)
 {
-	cpuhp_state_remove_instance(online_state, &pmu->node);
+	cpuhp_state_remove_instance(v7_online_state, &pmu->node);
 }

@@ -1,6 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Makes a perf PMU of each device tree node
+/**
+ * DOC: The ARMv7 Cortex-A PMU
+ *
+ * Each core has a cycle counter and up to six event counters, of 32 bits, in
+ * CP15. PMSELR selects the event counter that PMXEVTYPER and PMXEVCNTR reach. An
+ * overflow sets a flag in PMOVSR and should interrupt, but many boards do not
+ * deliver that interrupt. So the driver ends sampling periods by the count, and
+ * the interrupt and a timer are only two ways of learning when to look::
+ *
+ *      perf core            CPU hotplug, idle     overflow    hrtimer
+ *          |                        |                 |          |
+ *       event.c          power.c, irq.c, selftest.c   |          |
+ *          +-----------+------------+                 |          |
+ *                    cpu.c     pause and resume       |          |
+ *                    poll.c    the timer <------------|----------+
+ *                    switch.c  task switches          |
+ *                    sample.c  pending samples <------+
+ *                    user.c    access from user space
+ *                    counters.c, regs.h
+ *
+ * Each file calls only those below it. Data goes the other way:
+ * v7_counter_update() adds a counter's growth to its event and turns ended periods
+ * into pending samples, which sample.c hands to perf_event_overflow().
+ *
+ * All state that changes is in the per-CPU &struct v7_cpu. ARMv7 has no NMI, so
+ * masking interrupts protects it. The only lock is a mutex in user.c, for the
+ * list of threads that have asked for user access.
+ *
+ * This file makes a perf PMU of each device tree node. See
+ * Documentation/admin-guide/perf/armv7-pmu.rst for what users see, and for why
+ * this is not an arm_pmu.
  */
 #define pr_fmt(fmt) "hw perfevents: " fmt
 
@@ -12,8 +41,8 @@
 
 #include "armv7.h"
 
-/* Offer what every CPU has, should a node cover unlike ones. */
-static void identify(void *data)
+/* If a node covers unlike CPUs, offer only the counters and filters that all of them have. */
+static void v7_read_cpu_features(void *data)
 {
 	struct v7_pmu *pmu = data;
 	u32 counters = FIELD_GET(V7_PMCR_N, read_sysreg(V7_PMCR));
@@ -23,7 +52,7 @@ static void identify(void *data)
 	pmu->named_events |= v7_core_named_events(pmu->core, read_cpuid_id());
 }
 
-static void announce(struct v7_pmu *pmu)
+static void v7_log_pmu(struct v7_pmu *pmu)
 {
 	u32 counters = pmu->event_counters | BIT(V7_CYCLE_COUNTER);
 	cpumask_t polled = CPU_MASK_NONE;
@@ -36,10 +65,10 @@ static void announce(struct v7_pmu *pmu)
 			cpumask_set_cpu(cpu, &polled);
 	}
 	if (cpumask_empty(&polled))
-		pmu->irq_trouble = NULL;
+		pmu->irq_problem = NULL;
 	else
 		snprintf(mode, sizeof(mode), "timer on CPUs %*pbl (%s)", cpumask_pr_args(&polled),
-			 pmu->irq_trouble);
+			 pmu->irq_problem);
 
 	pr_info("enabled with %s PMU driver, %d (%08x) counters available, sampling by %s\n",
 		pmu->core->name, hweight32(counters), counters, mode);
@@ -48,14 +77,14 @@ static void announce(struct v7_pmu *pmu)
 	if (!pmu->has_filters)
 		pr_info("%s: no mode filters, so :u and :k are refused, and users need perf_event_paranoid <= 1\n",
 			pmu->core->name);
-	if (pmu->blocked)
+	if (pmu->prohibited)
 		pr_warn("%s: %s: Linux seems to run in Secure state without non-invasive debug permission (SPNIDEN)\n",
 			pmu->core->name,
 			pmu->set_suniden ? "events other than cycles count in user mode only" :
 					   "only cycles can be counted");
 }
 
-static void set_owner(struct v7_pmu *pmu, struct v7_pmu *owner)
+static void v7_set_cpus_pmu(struct v7_pmu *pmu, struct v7_pmu *owner)
 {
 	int cpu;
 
@@ -84,14 +113,14 @@ static int v7_probe(struct platform_device *pdev)
 		if (err)
 			return dev_err_probe(dev, err, "found no CPU for the PMU\n");
 		for_each_cpu_and(cpu, &pmu->cpus, cpu_online_mask)
-			smp_call_function_single(cpu, identify, pmu, true);
-		set_owner(pmu, pmu);
+			smp_call_function_single(cpu, v7_read_cpu_features, pmu, true);
+		v7_set_cpus_pmu(pmu, pmu);
 	}
 
 	err = v7_power_add(pmu);
 	if (err)
 		goto disown;
-	if (v7_selftest_blocked(pmu) && !pmu->set_suniden)
+	if (v7_selftest_prohibited(pmu) && !pmu->set_suniden)
 		pmu->set_suniden = v7_selftest_suniden(&pmu->cpus);
 
 	pmu->pmu.parent = dev;
@@ -105,13 +134,13 @@ static int v7_probe(struct platform_device *pdev)
 
 	DO_ONCE_LITE(v7_user_init);
 	DO_ONCE_LITE(v7_emulate_init);
-	announce(pmu);
+	v7_log_pmu(pmu);
 	return 0;
 
 take_down:
 	v7_power_remove(pmu);
 disown:
-	set_owner(pmu, NULL);
+	v7_set_cpus_pmu(pmu, NULL);
 	return dev_err_probe(dev, err, "cannot register the PMU\n");
 }
 

@@ -30,35 +30,35 @@
 #define V7_PMCR_E		BIT(0)
 #define V7_PMCR_N		GENMASK(15, 11)
 #define V7_PMSELR_SEL		GENMASK(4, 0)
-#define V7_TYPE_EVENT		GENMASK(7, 0)
-#define V7_TYPE_COUNT_HYP	BIT(27)
-#define V7_TYPE_SKIP_USER	BIT(30)
-#define V7_TYPE_SKIP_KERNEL	BIT(31)
+#define V7_PMXEVTYPER_EVTCOUNT	GENMASK(7, 0)
+#define V7_PMXEVTYPER_NSH	BIT(27)		/* Count in Hyp mode */
+#define V7_PMXEVTYPER_U		BIT(30)		/* Do not count in user mode */
+#define V7_PMXEVTYPER_P		BIT(31)		/* Do not count in kernel mode */
 #define V7_SDER_SUNIDEN		BIT(1)
-#define V7_DFR0_PERFMON		GENMASK(27, 24)
+#define V7_ID_DFR0_PERFMON	GENMASK(27, 24)
 
 /* The cycle counter's bit in the masks, and its filter's place in PMSELR */
 #define V7_CYCLE_COUNTER	31
 
 #define V7_EVENT_SW_INCR	0x00
-#define V7_EVENT_CYCLES		0x11
-/* Not a code of the hardware's: it asks for the cycle counter. */
+#define V7_EVENT_CPU_CYCLES	0x11
+/* This is not a hardware event number. It asks for the cycle counter. */
 #define V7_EVENT_CYCLE_COUNTER	0xff
 
-static inline void v7_select(u32 index)
+static inline void v7_select_counter(u32 index)
 {
 	write_sysreg(index, V7_PMSELR);
-	/* Until then, PMXEVTYPER and PMXEVCNTR may reach the old counter. */
+	/* Without the barrier, PMXEVTYPER and PMXEVCNTR may still reach the old counter. */
 	isb();
 }
 
 /* Read a counter, which has to be selected unless it is the cycle counter. */
-static inline u32 v7_get(u32 index)
+static inline u32 v7_read_counter(u32 index)
 {
 	return index == V7_CYCLE_COUNTER ? read_sysreg(V7_PMCCNTR) : read_sysreg(V7_PMXEVCNTR);
 }
 
-static inline void v7_put(u32 index, u32 value)
+static inline void v7_write_counter(u32 index, u32 value)
 {
 	if (index == V7_CYCLE_COUNTER)
 		write_sysreg(value, V7_PMCCNTR);
@@ -83,89 +83,89 @@ static inline void v7_put(u32 index, u32 value)
 	__new - __old;							\
 })
 
-static inline u32 v7_advance(u32 index, u32 step)
+static inline u32 v7_advance_counter(u32 index, u32 step)
 {
 	/* PMCCNTR or PMXEVCNTR */
 	return index == V7_CYCLE_COUNTER ? __V7_ADVANCE(0, step) : __V7_ADVANCE(2, step);
 }
 
-static inline void v7_stop(void)
+static inline void v7_stop_pmu(void)
 {
 	write_sysreg(0, V7_PMCR);
 	/* The reads that follow have to give final values. */
 	isb();
 }
 
-static inline void v7_start(void)
+static inline void v7_start_pmu(void)
 {
 	/* No counter may run with its old type, value or flag. */
 	isb();
 	write_sysreg(V7_PMCR_E, V7_PMCR);
 }
 
-static inline void v7_disable(u32 counters)
+static inline void v7_disable_counters(u32 counters)
 {
 	write_sysreg(counters, V7_PMCNTENCLR);
-	/* As for v7_stop() */
+	/* The reads that follow have to give final values. */
 	isb();
 }
 
-static inline void v7_enable(u32 counters)
+static inline void v7_enable_counters(u32 counters)
 {
-	/* As for v7_start() */
+	/* No counter may start with its old type, value or flag. */
 	isb();
 	write_sysreg(counters, V7_PMCNTENSET);
 }
 
-/* Change the set of enabled counters. A later v7_start() has the barrier. */
-static inline void v7_enable_only_while_stopped(u32 counters)
+/* Change the set of enabled counters. A later v7_start_pmu() has the barrier. */
+static inline void v7_set_enabled_counters(u32 counters)
 {
 	write_sysreg(~counters, V7_PMCNTENCLR);
 	write_sysreg(counters, V7_PMCNTENSET);
 }
 
 /* No barrier: the handler allows for an interrupt that comes a little late. */
-static inline void v7_interrupt_only_for(u32 counters)
+static inline void v7_set_interrupts(u32 counters)
 {
 	write_sysreg(~counters, V7_PMINTENCLR);
 	write_sysreg(counters, V7_PMINTENSET);
 }
 
 /* Return the overflow flags, and clear them. */
-static inline u32 v7_take_overflows(void)
+static inline u32 v7_read_and_clear_overflows(void)
 {
 	u32 flags = read_sysreg(V7_PMOVSR);
 
 	write_sysreg(flags, V7_PMOVSR);
-	/* Landing after a reload, the write would erase the next overflow. */
+	/* If the write took effect after a reload, it would erase the next overflow. */
 	isb();
 	return flags;
 }
 
-static inline void v7_increment(u32 counters)
+static inline void v7_write_pmswinc(u32 counters)
 {
 	/* A filter or an enable that was just written has to apply. */
 	isb();
 	write_sysreg(counters, V7_PMSWINC);
-	/* And a later change of them must not. */
+	/* A later change of the filter or the enable must not apply. */
 	isb();
 }
 
 /* No barrier: user code can only run after an exception return. */
-static inline void v7_let_user_in(bool allow)
+static inline void v7_set_pmuserenr(bool allow)
 {
 	write_sysreg(allow, V7_PMUSERENR);
 }
 
-/* Bring all but the types and values, which need no reset, to a known state. */
-static inline void v7_reset(bool set_suniden)
+/* Put the PMU into a known state. Types and values are written when a counter is used. */
+static inline void v7_reset_pmu(bool set_suniden)
 {
 	if (set_suniden)
 		write_sysreg(read_sysreg(V7_SDER) | V7_SDER_SUNIDEN, V7_SDER);
-	v7_let_user_in(false);
+	v7_set_pmuserenr(false);
 	write_sysreg(~0, V7_PMINTENCLR);
 	write_sysreg(~0, V7_PMCNTENCLR);
-	v7_stop();
+	v7_stop_pmu();
 	write_sysreg(~0, V7_PMOVSR);
 }
 

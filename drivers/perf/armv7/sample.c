@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns ended periods into samples, from the interrupt or from the poll
+ * Turns ended periods into samples, from the interrupt or from the timer
  */
 #include <linux/irq_work.h>
 #include <linux/sched/clock.h>
@@ -10,7 +10,7 @@
 
 #include "armv7.h"
 
-/* Bounds the time with interrupts masked. The rest of a debt waits. */
+/* This bounds the time with interrupts masked. Further samples stay pending. */
 #define MAX_BURST	128
 
 /* Return the state in which the task entered the kernel, or NULL for a kernel thread. */
@@ -20,7 +20,7 @@ static struct pt_regs *v7_user_regs(void)
 }
 
 /* Return the state to put in a sample, or NULL if it has to wait for a better one. */
-static struct pt_regs *sample_regs(struct perf_event *event, bool overflowed)
+static struct pt_regs *v7_sample_regs(struct perf_event *event, bool overflowed)
 {
 	struct pt_regs *regs = get_irq_regs();
 
@@ -31,9 +31,10 @@ static struct pt_regs *sample_regs(struct perf_event *event, bool overflowed)
 	if (!event->attr.exclude_kernel)
 		return regs;
 	/*
-	 * An overflow has skidded into the kernel from where the task entered it.
-	 * A timer has not, and would blame system calls for what others counted.
-	 * So it waits for user mode, unless this program will never return there.
+	 * This is a :u event, interrupted in the kernel. An overflow interrupt comes just
+	 * after the task entered, so the user registers are right. A timer comes at any
+	 * time, and would favour system calls. So it waits for user mode, unless this
+	 * program will never return there.
 	 */
 	if (overflowed || (current->flags & PF_EXITING) || current->in_execve)
 		return v7_user_regs();
@@ -43,7 +44,7 @@ static struct pt_regs *sample_regs(struct perf_event *event, bool overflowed)
 /* With a frequency, one sample covers all the periods that have ended. */
 static u64 v7_pending_samples(struct perf_event *event)
 {
-	u64 periods = to_v7_event(event)->debt.periods;
+	u64 periods = to_v7_event(event)->pending.periods;
 
 	return event->attr.freq ? !!periods : periods;
 }
@@ -65,37 +66,49 @@ static void v7_drop_pending_samples(struct perf_event *event)
 		atomic64_add(lost, v7_lost_samples(event));
 	else
 		perf_log_lost_samples(event, lost);
-	to_v7_event(event)->debt = (struct v7_debt) {};
+	to_v7_event(event)->pending = (struct v7_pending) {};
+}
+
+static noinline void v7_sample_stop_event(struct perf_event *event)
+{
+	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
+
+	v7_counter_stop(cpu, event);
+	if (cpu->paused)
+		return;
+	v7_counters_commit(cpu);
+	if (cpu->readable)
+		v7_user_grant(cpu);
 }
 
 /* Return the number of samples written. */
 static __always_inline unsigned int v7_emit_pending_samples(struct perf_event *event,
 							    struct pt_regs *regs)
 {
-	struct v7_debt *debt = &to_v7_event(event)->debt;
+	struct v7_pending *pending = &to_v7_event(event)->pending;
 	struct perf_sample_data data;
 	unsigned int samples = 0;
 
 	do {
-		u64 events = debt->events;
+		u64 events = pending->events;
 
 		/* With a fixed period, readers may count the samples and multiply. */
-		if (debt->periods == 1 || event->attr.freq)
-			debt->periods = 0;
+		if (pending->periods == 1 || event->attr.freq)
+			pending->periods = 0;
 		else
-			events = div64_u64(events, debt->periods--);
-		debt->events -= events;
+			events = div64_u64(events, pending->periods--);
+		pending->events -= events;
 
 		samples++;
 		perf_sample_data_init(&data, 0, events);
 		if (perf_event_overflow(event, &data, regs)) {
 			/* The event has reached its limit, or is throttled. */
-			event->pmu->stop(event, PERF_EF_UPDATE);
+			v7_sample_stop_event(event);
 			if (!event->attr.freq)
 				v7_drop_pending_samples(event);
 			break;
 		}
-	} while (debt->periods && samples < MAX_BURST);
+	} while (pending->periods && samples < MAX_BURST);
 	return samples;
 }
 
@@ -110,10 +123,10 @@ void v7_sample_flush(struct perf_event *event)
 {
 	struct pt_regs here = {}, *regs;
 
-	if (!to_v7_event(event)->debt.periods)
+	if (!to_v7_event(event)->pending.periods)
 		return;
 
-	regs = in_hardirq() ? sample_regs(event, false) : NULL;
+	regs = in_hardirq() ? v7_sample_regs(event, false) : NULL;
 	if (!regs && event->attr.exclude_kernel) {
 		regs = v7_user_regs();
 	} else if (!regs) {
@@ -155,20 +168,20 @@ void v7_sample_undefer(struct perf_event *event)
 }
 
 /**
- * v7_sample_took() - Tell the perf core what one sample costs
+ * v7_sample_account_time() - Tell the perf core what one sample costs
  * @start: The sched_clock() at which the interrupt began
  * @samples: How many it wrote
  *
  * From this the core lowers the whole system's sample rate, and never raises it.
  */
-void v7_sample_took(u64 start, unsigned int samples)
+void v7_sample_account_time(u64 start, unsigned int samples)
 {
 	u64 ns = sched_clock() - start;
 
 	perf_sample_event_took(samples > 1 ? div_u64(ns, samples) : ns);
 }
 
-static u32 loaded_group(struct v7_cpu *cpu, struct perf_event *event)
+static u32 v7_group_counters(struct v7_cpu *cpu, struct perf_event *event)
 {
 	u32 loaded = cpu->loaded, group = 0;
 
@@ -181,8 +194,8 @@ static u32 loaded_group(struct v7_cpu *cpu, struct perf_event *event)
 	return group;
 }
 
-/* Polled counters run free, unless a reader needs their sign to mean something. */
-static void reload_if_wrapped(struct v7_cpu *cpu, struct perf_event *event)
+/* A counter needs a reload only to interrupt again, or for a reader that sign-extends it. */
+static void v7_reload_if_wrapped(struct v7_cpu *cpu, struct perf_event *event)
 {
 	if ((s32)to_v7_event(event)->value >= 0 &&
 	    ((cpu->interrupting | cpu->readable) & BIT(event->hw.idx)))
@@ -206,21 +219,21 @@ unsigned int v7_sample_service(struct v7_cpu *cpu, struct perf_event *event, boo
 	struct pt_regs *regs;
 
 	if (event->group_leader->nr_siblings && is_sampling_event(event)) {
-		u32 group = loaded_group(cpu, event);
+		u32 group = v7_group_counters(cpu, event);
 
 		cpu->held = group;
-		v7_disable(group);
+		v7_disable_counters(group);
 		while (group)
 			v7_counter_update(cpu, cpu->events[v7_next_counter(&group)]);
-		reload_if_wrapped(cpu, event);
-		v7_enable(cpu->held);
+		v7_reload_if_wrapped(cpu, event);
+		v7_enable_counters(cpu->held);
 	} else {
 		v7_counter_update(cpu, event);
-		reload_if_wrapped(cpu, event);
+		v7_reload_if_wrapped(cpu, event);
 	}
 
-	if (to_v7_event(event)->debt.periods) {
-		regs = sample_regs(event, overflowed);
+	if (to_v7_event(event)->pending.periods) {
+		regs = v7_sample_regs(event, overflowed);
 		if (regs)
 			samples = v7_emit_pending_samples(event, regs);
 	}
@@ -245,18 +258,18 @@ irqreturn_t v7_sample_interrupt(int irq, void *data)
 	/* The line of a CPU that is going offline may have been moved here. */
 	if (unlikely(cpu != data))
 		return IRQ_NONE;
-	flags = v7_take_overflows();
+	flags = v7_read_and_clear_overflows();
 	if (!flags)
 		return IRQ_NONE;
 	cpu->unanswered = 0;
 
-	/* Each sample may stop an event, so look at the mask afresh. */
+	/* A sample may stop any event, so apply the masks again each time. */
 	while ((flags &= cpu->loaded & cpu->sampling))
 		samples += v7_sample_service(cpu, cpu->events[v7_next_counter(&flags)], true);
 
 	/* Without SMP there is no IPI for this work, and it would wait for the tick. */
 	if (!arch_irq_work_has_interrupt())
 		irq_work_run();
-	v7_sample_took(start, samples);
+	v7_sample_account_time(start, samples);
 	return IRQ_HANDLED;
 }

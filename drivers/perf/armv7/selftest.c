@@ -10,21 +10,21 @@
 
 #include "armv7.h"
 
-#define PATIENCE_US	1000
+#define TIMEOUT_US	1000
 
-/* Events that run or arrive meanwhile wait, as they do across a power-down. */
-static void take_hardware(struct v7_cpu *cpu)
+/* Events do not count during a test, and are programmed again after it. */
+static void v7_selftest_begin(struct v7_cpu *cpu)
 {
 	v7_counters_save(cpu);
 	cpu->testing = true;
-	v7_reset(cpu->pmu->set_suniden);
+	v7_reset_pmu(cpu->pmu->set_suniden);
 }
 
-static void return_hardware(struct v7_cpu *cpu)
+static void v7_selftest_end(struct v7_cpu *cpu)
 {
-	v7_reset(false);
+	v7_reset_pmu(false);
 	cpu->testing = false;
-	v7_resume(&cpu->pmu->pmu);
+	v7_cpu_resume(cpu);
 }
 
 /**
@@ -39,57 +39,57 @@ bool v7_selftest_interrupt(struct v7_cpu *cpu)
 
 	guard(preempt)();
 	scoped_guard(irq) {
-		take_hardware(cpu);
+		v7_selftest_begin(cpu);
 		if (cpu->pmu->has_filters)
 			v7_counter_set_type(cpu, V7_CYCLE_COUNTER, 0);
-		v7_put(V7_CYCLE_COUNTER, v7_period_start(1));
-		v7_interrupt_only_for(BIT(V7_CYCLE_COUNTER));
-		v7_enable_only_while_stopped(BIT(V7_CYCLE_COUNTER));
+		v7_write_counter(V7_CYCLE_COUNTER, v7_period_start(1));
+		v7_set_interrupts(BIT(V7_CYCLE_COUNTER));
+		v7_set_enabled_counters(BIT(V7_CYCLE_COUNTER));
 		cpu->unanswered = 1;
-		v7_start();
+		v7_start_pmu();
 	}
 
 	/* The time starts at the wrap, in case the counter's clock is slow to start. */
-	for (int us = 0; us < PATIENCE_US && (s32)v7_get(V7_CYCLE_COUNTER) < 0; us++)
+	for (int us = 0; us < TIMEOUT_US && (s32)v7_read_counter(V7_CYCLE_COUNTER) < 0; us++)
 		udelay(1);
-	for (int us = 0; us < PATIENCE_US && READ_ONCE(cpu->unanswered); us++)
+	for (int us = 0; us < TIMEOUT_US && READ_ONCE(cpu->unanswered); us++)
 		udelay(1);
 
 	scoped_guard(irq) {
 		answered = !cpu->unanswered;
 		cpu->unanswered = 0;
 		cpu->irq_works = answered;
-		return_hardware(cpu);
+		v7_selftest_end(cpu);
 	}
 	return answered;
 }
 
-static void try_counting(void *unused)
+static void v7_selftest_count_cycles(void *unused)
 {
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 
-	take_hardware(cpu);
-	v7_counter_set_type(cpu, 0, V7_EVENT_CYCLES);
-	v7_put(0, 0);
-	v7_enable_only_while_stopped(BIT(0));
-	v7_start();
+	v7_selftest_begin(cpu);
+	v7_counter_set_type(cpu, 0, V7_EVENT_CPU_CYCLES);
+	v7_write_counter(0, 0);
+	v7_set_enabled_counters(BIT(0));
+	v7_start_pmu();
 	udelay(2);
-	v7_stop();
-	WRITE_ONCE(cpu->pmu->blocked, !v7_get(0));
-	return_hardware(cpu);
+	v7_stop_pmu();
+	WRITE_ONCE(cpu->pmu->prohibited, !v7_read_counter(0));
+	v7_selftest_end(cpu);
 }
 
 /**
- * v7_selftest_blocked() - See whether an event counter counts in kernel mode
- * @pmu: The PMU, whose @blocked is updated
+ * v7_selftest_prohibited() - See whether an event counter counts in kernel mode
+ * @pmu: The PMU, whose @prohibited is updated
  *
  * Return: True if it does not.
  */
-bool v7_selftest_blocked(struct v7_pmu *pmu)
+bool v7_selftest_prohibited(struct v7_pmu *pmu)
 {
 	if (pmu->event_counters)
-		smp_call_function_any(&pmu->cpus, try_counting, NULL, true);
-	return READ_ONCE(pmu->blocked);
+		smp_call_function_any(&pmu->cpus, v7_selftest_count_cycles, NULL, true);
+	return READ_ONCE(pmu->prohibited);
 }
 
 static int v7_skip_instruction(struct pt_regs *regs, unsigned int insn)

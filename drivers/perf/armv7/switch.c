@@ -10,25 +10,18 @@
 #include "armv7.h"
 
 /**
- * v7_sched_task() - The perf core's call at a task switch
- * @pmu_ctx: Unused
- * @task: The task that leaves or comes
- * @sched_in: It comes
- *
- * Context: The PMU is paused, so v7_switch_prepare() has updated the events.
+ * v7_switch_out() - Write the pending samples of CPU-wide events, for the task that leaves
+ * @cpu: This CPU, whose PMU is paused, so that v7_switch_prepare() has updated the events
  */
-void v7_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task, bool sched_in)
+void v7_switch_out(struct v7_cpu *cpu)
 {
-	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 	u32 sampling = cpu->sampling;
 
-	cpu->switching_out = !sched_in;
+	cpu->switching_out = true;
 	while ((sampling &= cpu->sampling)) {
 		struct perf_event *event = cpu->events[v7_next_counter(&sampling)];
 
-		if (sched_in)
-			v7_poll_event_started(cpu, event);
-		else if (!(event->attach_state & PERF_ATTACH_TASK))
+		if (!(event->attach_state & PERF_ATTACH_TASK))
 			v7_sample_flush(event);
 	}
 }
@@ -50,7 +43,7 @@ void v7_switch_prepare(struct v7_cpu *cpu)
 
 		if (cpu->loaded & BIT(index))
 			v7_counter_update(cpu, event);
-		if (to_v7_event(event)->debt.periods && (event->attach_state & PERF_ATTACH_TASK) &&
+		if (to_v7_event(event)->pending.periods && (event->attach_state & PERF_ATTACH_TASK) &&
 		    !cpu->unswappable) {
 			cpu->unswappable = event->ctx;
 			local_inc(&event->ctx->nr_no_switch_fast);

@@ -4,19 +4,19 @@
  */
 #include "armv7.h"
 
-/* What one write may ask for; interrupts are let in between the increments. */
+/* The most increments that one write may ask for. Interrupts are enabled between them. */
 #define MAX_INCREMENTS	1000
 
-static ssize_t code_show(struct device *dev, struct device_attribute *attr, char *page)
+static ssize_t v7_event_code_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	u32 code = container_of(attr, struct perf_pmu_events_attr, attr)->id;
 
 	return sysfs_emit(page, "event=0x%02X\n", code);
 }
 
-#define COMMON(code, name)	PMU_EVENT_ATTR_ID(name, code_show, code)
+#define COMMON(code, name)	PMU_EVENT_ATTR_ID(name, v7_event_code_show, code)
 
-static struct attribute *events[] = {
+static struct attribute *v7_event_attrs[] = {
 	COMMON(0x00, sw_incr),			COMMON(0x01, l1i_cache_refill),
 	COMMON(0x02, l1i_tlb_refill),		COMMON(0x03, l1d_cache_refill),
 	COMMON(0x04, l1d_cache),		COMMON(0x05, l1d_tlb_refill),
@@ -35,31 +35,35 @@ static struct attribute *events[] = {
 	NULL
 };
 
-static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, int code)
+static umode_t v7_event_is_visible(struct kobject *kobj, struct attribute *attr, int code)
 {
 	struct v7_pmu *pmu = to_v7_pmu(dev_get_drvdata(kobj_to_dev(kobj)));
 
 	return pmu->named_events & BIT(code) ? attr->mode : 0;
 }
 
-static const struct attribute_group events_group = {
+static const struct attribute_group v7_events_group = {
 	.name = "events",
-	.attrs = events,
-	.is_visible = event_is_visible,
+	.attrs = v7_event_attrs,
+	.is_visible = v7_event_is_visible,
 };
 
 PMU_FORMAT_ATTR(event, "config:0-7");
+#ifdef CONFIG_ARM_V7_CORTEX_PMU_USER_ACCESS
 PMU_FORMAT_ATTR(rdpmc, "config1:1");
+#endif
 
-static struct attribute *formats[] = {
+static struct attribute *v7_format_attrs[] = {
 	&format_attr_event.attr,
+#ifdef CONFIG_ARM_V7_CORTEX_PMU_USER_ACCESS
 	&format_attr_rdpmc.attr,
+#endif
 	NULL
 };
 
-static const struct attribute_group format_group = {
+static const struct attribute_group v7_format_group = {
 	.name = "format",
-	.attrs = formats,
+	.attrs = v7_format_attrs,
 };
 
 static ssize_t cpus_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -86,19 +90,19 @@ static ssize_t increment_store(struct device *dev, struct device_attribute *attr
 }
 static DEVICE_ATTR_WO(increment);
 
-static struct attribute *files[] = {
+static struct attribute *v7_pmu_attrs[] = {
 	&dev_attr_cpus.attr,
 	&dev_attr_increment.attr,
 	NULL
 };
 
-static const struct attribute_group files_group = {
-	.attrs = files,
+static const struct attribute_group v7_pmu_group = {
+	.attrs = v7_pmu_attrs,
 };
 
 const struct attribute_group *v7_attribute_groups[] = {
-	&files_group,
-	&events_group,
-	&format_group,
+	&v7_pmu_group,
+	&v7_events_group,
+	&v7_format_group,
 	NULL
 };

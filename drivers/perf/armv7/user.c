@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Lends the hardware to a thread that reads its counters itself
+ * Direct access to the counters for a thread that reads them itself
  *
- * The one bit that allows reads also allows writes, to every counter. So it is
- * set only while all events on the CPU are the thread's own, and nothing in the
- * registers is trusted afterwards.
+ * PMUSERENR.EN allows writes as well as reads, to every counter. So it is set only
+ * while all events on the CPU belong to the current thread, and the PMU is
+ * programmed afresh when that ends.
  */
 #include <linux/mm_types.h>
 #include <linux/mutex.h>
@@ -13,13 +13,13 @@
 
 #include "armv7.h"
 
-static LIST_HEAD(readers);
-static DEFINE_MUTEX(readers_lock);
+static LIST_HEAD(v7_readers);
+static DEFINE_MUTEX(v7_readers_lock);
 
-static int access_allowed;
+static int v7_user_access;
 
-/* After an exec it is another program, which has not asked. */
-static bool is_current(const struct v7_reader *reader)
+/* An exec changes the mm, and the new program has not asked for access. */
+static bool v7_reader_is_current(const struct v7_reader *reader)
 {
 	return reader->task == current && reader->mm == current->mm;
 }
@@ -29,15 +29,15 @@ static bool is_current(const struct v7_reader *reader)
  *
  * Call v7_user_unlock() whatever the result.
  *
- * Return: The reader, or NULL if this thread has not asked.
+ * Return: The reader, or NULL if this thread has no event with the rdpmc bit.
  */
 struct v7_reader *v7_user_lock_current(void)
 {
 	struct v7_reader *reader;
 
-	mutex_lock(&readers_lock);
-	list_for_each_entry(reader, &readers, node) {
-		if (is_current(reader))
+	mutex_lock(&v7_readers_lock);
+	list_for_each_entry(reader, &v7_readers, node) {
+		if (v7_reader_is_current(reader))
 			return reader;
 	}
 	return NULL;
@@ -48,7 +48,7 @@ struct v7_reader *v7_user_lock_current(void)
  */
 void v7_user_unlock(void)
 {
-	mutex_unlock(&readers_lock);
+	mutex_unlock(&v7_readers_lock);
 }
 
 /**
@@ -63,9 +63,9 @@ int v7_user_attach(struct perf_event *event)
 
 	/* The core may swap an inheritable event for a child's copy of it. */
 	if (event->hw.target != current || !current->mm || event->attr.inherit)
-		return -EINVAL;
+		return v7_refuse(-EINVAL, "rdpmc needs an uninherited event on the calling thread");
 	if (!perfmon_capable())
-		return -EACCES;
+		return v7_refuse(-EACCES, "rdpmc needs CAP_PERFMON");
 
 	reader = v7_user_lock_current();
 	if (!reader) {
@@ -76,7 +76,7 @@ int v7_user_attach(struct perf_event *event)
 		}
 		reader->task = current;
 		reader->mm = current->mm;
-		list_add(&reader->node, &readers);
+		list_add(&reader->node, &v7_readers);
 	}
 	reader->events++;
 	v7_user_unlock();
@@ -94,36 +94,36 @@ void v7_user_detach(struct perf_event *event)
 {
 	struct v7_reader *reader = to_v7_event(event)->reader;
 
-	guard(mutex)(&readers_lock);
+	guard(mutex)(&v7_readers_lock);
 	if (!--reader->events) {
 		list_del(&reader->node);
 		kfree(reader);
 	}
 }
 
-/* Return the reader that may have the hardware now, if there is one. */
-static struct v7_reader *sole_user(struct v7_cpu *cpu)
+/* Return the current thread's reader if all of this CPU's events are its own, or NULL. */
+static struct v7_reader *v7_user_find_eligible(struct v7_cpu *cpu)
 {
 	struct v7_reader *found = NULL;
 	u32 used = cpu->used;
 
-	if (!READ_ONCE(access_allowed) || !cpu->started)
+	if (!READ_ONCE(v7_user_access) || !cpu->started)
 		return NULL;
 	while (used) {
 		struct perf_event *event = cpu->events[v7_next_counter(&used)];
 		struct v7_reader *reader = to_v7_event(event)->reader;
 
-		/* What a profiler has attached to the thread is the profiler's. */
+		/* An event that another process opened on this thread is not the thread's own. */
 		if (event->hw.target != current || READ_ONCE(event->owner) != current)
 			return NULL;
-		if (reader && is_current(reader) && atomic_read(&reader->mappings))
+		if (reader && v7_reader_is_current(reader) && atomic_read(&reader->mappings))
 			found = reader;
 	}
 	return found;
 }
 
 /**
- * v7_user_grant() - Let the thread in if it may come, and tell it how things stand
+ * v7_user_grant() - Set PMUSERENR if the current thread is eligible, and update the user pages
  * @cpu: This CPU, just after a commit
  */
 void v7_user_grant(struct v7_cpu *cpu)
@@ -131,11 +131,11 @@ void v7_user_grant(struct v7_cpu *cpu)
 	u32 readable = cpu->readable;
 
 	if (!cpu->reader) {
-		struct v7_reader *reader = sole_user(cpu);
+		struct v7_reader *reader = v7_user_find_eligible(cpu);
 
 		if (reader) {
-			v7_select(reader->pmselr);
-			v7_let_user_in(true);
+			v7_select_counter(reader->pmselr);
+			v7_set_pmuserenr(true);
 			WRITE_ONCE(reader->granted, true);
 			cpu->reader = reader;
 		}
@@ -144,49 +144,36 @@ void v7_user_grant(struct v7_cpu *cpu)
 		perf_event_update_userpage(cpu->events[v7_next_counter(&readable)]);
 }
 
-/**
- * v7_user_revoke() - Take the hardware back
- * @cpu: This CPU, which has a reader
- *
- * The pages are updated before the thread runs again, by v7_user_grant() or by
- * the removal of their events.
- */
-void v7_user_revoke(struct v7_cpu *cpu)
-{
-	v7_let_user_in(false);
-	cpu->reader->pmselr = read_sysreg(V7_PMSELR) & V7_PMSELR_SEL;
-	WRITE_ONCE(cpu->reader->granted, false);
-	cpu->reader = NULL;
-}
-
-static void reconsider(void *unused)
+static void v7_user_update_access(void *unused)
 {
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 
-	if (cpu->readable) {
-		v7_pause(&cpu->pmu->pmu);
-		v7_resume(&cpu->pmu->pmu);
-	}
+	if (!cpu->readable)
+		return;
+	if (cpu->reader)
+		v7_counters_save(cpu);
+	v7_counters_commit(cpu);
+	v7_user_grant(cpu);
 }
 
-static void count_mapping(struct perf_event *event, struct mm_struct *mm, int change)
+static void v7_user_count_mapping(struct perf_event *event, struct mm_struct *mm, int change)
 {
 	struct v7_reader *reader = to_v7_event(event)->reader;
 
 	if (reader && reader->mm == mm) {
 		atomic_add(change, &reader->mappings);
-		on_each_cpu(reconsider, NULL, true);
+		on_each_cpu(v7_user_update_access, NULL, true);
 	}
 }
 
 static void v7_event_mapped(struct perf_event *event, struct mm_struct *mm)
 {
-	count_mapping(event, mm, 1);
+	v7_user_count_mapping(event, mm, 1);
 }
 
 static void v7_event_unmapped(struct perf_event *event, struct mm_struct *mm)
 {
-	count_mapping(event, mm, -1);
+	v7_user_count_mapping(event, mm, -1);
 }
 
 static int v7_event_idx(struct perf_event *event)
@@ -197,7 +184,7 @@ static int v7_event_idx(struct perf_event *event)
 }
 
 /**
- * v7_user_set_callbacks() - Let the perf core offer a PMU's counters to readers
+ * v7_user_set_callbacks() - Fill in the callbacks for the mmap page
  * @pmu: The PMU, not yet registered
  */
 void v7_user_set_callbacks(struct pmu *pmu)
@@ -207,12 +194,12 @@ void v7_user_set_callbacks(struct pmu *pmu)
 	pmu->event_idx = v7_event_idx;
 }
 
-/* There can be only one of these, and arm_pmuv3.c's does the same for our events. */
+/* arm_pmuv3.c also defines this function, and its version works for our events too. */
 #ifndef CONFIG_ARM_PMUV3
 void arch_perf_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page,
 			       u64 now)
 {
-	/* Other PMUs' events have other things where the flags are. */
+	/* This is called for the events of all PMUs, so check the PMU before pmu_private. */
 	page->cap_user_rdpmc = event->pmu->event_idx == v7_event_idx &&
 			       to_v7_event(event)->reader;
 	if (page->cap_user_rdpmc)
@@ -220,34 +207,34 @@ void arch_perf_update_userpage(struct perf_event *event, struct perf_event_mmap_
 }
 #endif
 
-static int set_access(const struct ctl_table *table, int write, void *buffer, size_t *size,
-		      loff_t *position)
+static int v7_user_access_handler(const struct ctl_table *table, int write, void *buffer, size_t *size,
+				  loff_t *position)
 {
 	int err = proc_dointvec_minmax(table, write, buffer, size, position);
 
 	if (write && !err)
-		on_each_cpu(reconsider, NULL, true);
+		on_each_cpu(v7_user_update_access, NULL, true);
 	return err;
 }
 
-static struct ctl_table access_sysctl[] = {
+static struct ctl_table v7_user_sysctl[] = {
 	{
 		.procname = "perf_user_access",
-		.data = &access_allowed,
-		.maxlen = sizeof(access_allowed),
+		.data = &v7_user_access,
+		.maxlen = sizeof(v7_user_access),
 		.mode = 0644,
-		.proc_handler = set_access,
+		.proc_handler = v7_user_access_handler,
 		.extra1 = SYSCTL_ZERO,
 		.extra2 = SYSCTL_ONE,
 	},
 };
 
 /**
- * v7_user_init() - Offer the sysctl that allows user access
+ * v7_user_init() - Register the sysctl that allows user access
  *
- * This waits for a PMU of ours, since arm_pmuv3.c has a sysctl of the same name.
+ * Call this only once a PMU has been found, since arm_pmuv3.c has a sysctl of the same name.
  */
 void v7_user_init(void)
 {
-	register_sysctl("kernel", access_sysctl);
+	register_sysctl("kernel", v7_user_sysctl);
 }
