@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From what an event asks for to what the hardware is told.
+ * Turns an event's branch_sample_type into the values of BRBCR and BRBFCR.
  */
 #include <linux/array_size.h>
 #include <linux/perf_event.h>
@@ -9,7 +9,7 @@
 
 #define BRBE_CALLS	(BIT_ULL(BRBE_TYPE_DIRCALL) | BIT_ULL(BRBE_TYPE_INDCALL))
 
-/* Requests that choose no type */
+/* The bits of branch_sample_type that select no type of branch */
 #define BRBE_MODIFIERS	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS | \
 			 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_TYPE_SAVE | \
 			 PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_PRIV_SAVE)
@@ -64,16 +64,16 @@ struct brbe_filter brbe_filter_from_perf(u64 branch_sample_type, bool vhe)
 			filter.types |= brbe_requests[i].types;
 	}
 
-	/* Even half a record of an exception tells of the kernel's doings. */
+	/* Even the user half of an exception record reveals what the kernel did. */
 	if (branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL)
-		filter.control |= BRBCR_KERNEL;
+		filter.control |= BRBCR_E1BRE;
 	else
 		filter.types &= BRBE_BRANCHES;
 
 	if (vhe && (branch_sample_type & PERF_SAMPLE_BRANCH_HV))
-		filter.control |= BRBCR_KERNEL;
+		filter.control |= BRBCR_E1BRE;
 	if (branch_sample_type & PERF_SAMPLE_BRANCH_USER)
-		filter.control |= BRBCR_USER;
+		filter.control |= BRBCR_E0BRE;
 	if (!(branch_sample_type & PERF_SAMPLE_BRANCH_NO_CYCLES))
 		filter.control |= BRBCR_CC;
 	if (!(branch_sample_type & PERF_SAMPLE_BRANCH_NO_FLAGS))

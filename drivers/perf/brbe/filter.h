@@ -23,12 +23,12 @@ struct perf_event_attr;
 #define BRBE_EXCEPTION_RETURNS	(BIT_ULL(BRBE_TYPE_ERET) | BIT_ULL(BRBE_TYPE_DEBUG_EXIT))
 
 #define BRBE_ALL_TYPES	(BRBE_BRANCHES | BRBE_EXCEPTIONS | BRBE_EXCEPTION_RETURNS)
-#define BRBE_ALL_LEVELS	(BRBCR_USER | BRBCR_KERNEL)
+#define BRBE_ALL_LEVELS	(BRBCR_E0BRE | BRBCR_E1BRE)
 
 /**
  * struct brbe_filter - The records that an event wants, and what of them.
  * @types: A bit for each value of BRBINF_TYPE.
- * @control: Any of BRBCR_USER, BRBCR_KERNEL, BRBCR_CC and BRBCR_MPRED.
+ * @control: Any of BRBCR_E0BRE, BRBCR_E1BRE, BRBCR_CC and BRBCR_MPRED.
  *
  * What several events want is the bitwise or of their filters.
  */

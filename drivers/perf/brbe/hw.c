@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The register sequences, but for the snapshot's. All act on this CPU, and
- * all have taken effect when they return.
+ * The register sequences, except for the snapshot's. Each acts on this CPU, and has
+ * taken effect when it returns.
  */
 #include <linux/bitfield.h>
 #include <linux/log2.h>
@@ -31,8 +31,8 @@ unsigned int brbe_hw_probe(void)
 		return 0;
 
 	id = read_sysreg_s(SYS_BRBIDR0_EL1);
-	size = FIELD_GET(BRBIDR_NUMREC, id);
-	if (FIELD_GET(BRBIDR_FORMAT, id) || FIELD_GET(BRBIDR_CC, id) != BRBIDR_CC_20_BITS ||
+	size = FIELD_GET(BRBIDR0_NUMREC, id);
+	if (FIELD_GET(BRBIDR0_FORMAT, id) || FIELD_GET(BRBIDR0_CC, id) != BRBIDR0_CC_20_BITS ||
 	    size < BRBE_GROUP || size > BRBE_MAX_RECORDS || !is_power_of_2(size))
 		return 0;
 
@@ -42,11 +42,12 @@ unsigned int brbe_hw_probe(void)
 static void brbe_write_brbcr(u64 brbcr)
 {
 	/*
-	 * Under VHE the usual name reaches BRBCR_EL2, but freezing, cycles and
-	 * mispredicts need the real BRBCR_EL1 too. Its levels are a guest's.
+	 * Under VHE, the name BRBCR_EL1 reaches BRBCR_EL2. Freezing, cycle counts and
+	 * mispredicts must also be enabled in the real BRBCR_EL1, whose level bits stay
+	 * clear because they would record a guest.
 	 */
 	if (is_kernel_in_hyp_mode())
-		write_sysreg_s(brbcr & ~(BRBCR_USER | BRBCR_KERNEL), SYS_BRBCR_EL12);
+		write_sysreg_s(brbcr & ~(BRBCR_E0BRE | BRBCR_E1BRE), SYS_BRBCR_EL12);
 	write_sysreg_s(brbcr, SYS_BRBCR_EL1);
 }
 

@@ -1,11 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Branch stacks for the Arm CPU PMU: who uses each CPU's buffer, and when it
- * starts afresh.
+/**
+ * DOC: Arm's Branch Record Buffer Extension
  *
- * The buffer keeps running while the PMU is merely stopped, which perf does
- * at every tick for an event with a frequency. It is emptied only when what it
- * holds would mislead: after a pause, a change of events or a change of task.
+ * Each CPU has a buffer of its last 8 to 64 taken branches. A record is three
+ * system registers, and BRBFCR_EL1.BANK chooses which 32 records those show::
+ *
+ *                 BRBSRC<n>   BRBTGT<n>   BRBINF<n>
+ *               +-----------+-----------+---------------------+
+ *      newest 0 | source    | target    | type, level, cycles |  bank 0
+ *           ... |           |           |                     |
+ *            31 +-----------+-----------+---------------------+
+ *           ... |           |           |                     |  bank 1
+ *      oldest 63+-----------+-----------+---------------------+
+ *
+ * BRBE is not a PMU of its own. arm_pmuv3.c calls the functions in this file for
+ * events that have a branch stack. filter.c turns what all of a CPU's events ask
+ * for into BRBCR and BRBFCR. A counter's overflow freezes the buffer, the handler
+ * reads it once through hw.c, and record.c decodes for each event the records that
+ * it may see. snapshot.S is a second reader, for bpf_get_branch_snapshot().
+ *
+ * The buffer keeps running while the PMU is merely stopped, which perf does at
+ * every tick for an event with a frequency. It is emptied only when its records
+ * would mislead: after a pause, a change of events or a change of task.
+ *
+ * All state is per CPU, and is changed with interrupts masked or in the overflow
+ * handler, so there are no locks after probing. A snapshot can come at any time,
+ * even from an NMI, and reads only the two variables in snapshot.h.
+ *
+ * See Documentation/admin-guide/perf/arm-brbe.rst for what users see.
  */
 #define pr_fmt(fmt) "arm_brbe: " fmt
 
@@ -40,7 +62,7 @@ struct brbe_cpu {
 };
 
 /**
- * struct brbe_scratch - The overflow handler's room.
+ * struct brbe_scratch - Per-CPU memory for the overflow handler.
  * @count: How many records it has read.
  * @shared: They are in @records, for several events. Otherwise they are in
  *	@stack already, and one event decodes them there.
@@ -74,7 +96,7 @@ static void brbe_switch_off(void)
 	if (!__this_cpu_read(brbe_live_records))
 		return;
 
-	/* In this order, since a snapshot can come at any point. */
+	/* Clear the count first, so that a snapshot never reads a disabled buffer. */
 	__this_cpu_write(brbe_live_records, 0);
 	barrier();
 	brbe_hw_disable();
@@ -93,14 +115,14 @@ static void brbe_switch_on(struct arm_pmu *pmu, struct brbe_cpu *cpu)
 		all.control |= filter.control;
 	}
 
-	/* Any counter freezes the buffer, so allow that only if a sample needs it. */
+	/* With FZP any counter's overflow freezes the buffer, so set it only for sampling. */
 	cpu->brbfcr = brbe_filter_brbfcr(all);
 	brbe_hw_enable(brbe_filter_brbcr(all) | (cpu->samplers ? BRBCR_FZP : 0), cpu->brbfcr);
 	__this_cpu_write(brbe_live_records, cpu->size);
 }
 
 /**
- * arm_brbe_start() - Have the buffer run, as the PMU is about to.
+ * arm_brbe_start() - Start or restart recording, just before the PMU starts.
  * @pmu: This CPU's PMU.
  */
 void arm_brbe_start(struct arm_pmu *pmu)
@@ -117,8 +139,8 @@ void arm_brbe_start(struct arm_pmu *pmu)
 	}
 
 	/*
-	 * With an overflow still waiting for its interrupt, the frozen records
-	 * are that sample's. Its handler, or whoever cancels it, comes here again.
+	 * If an overflow is waiting for its interrupt, the frozen records belong to its
+	 * sample. This function is called again when it is handled or cancelled.
 	 */
 	if (cpu->samplers && brbe_hw_paused() && !(read_pmovsclr() & cpu->samplers))
 		brbe_hw_restart(cpu->brbfcr);
@@ -154,12 +176,21 @@ int arm_brbe_event_init(struct perf_event *event)
 {
 	struct brbe_filter filter;
 
-	if (!to_arm_pmu(event->pmu)->branch_records || !brbe_filter_supported(&event->attr))
+	if (!to_arm_pmu(event->pmu)->branch_records) {
+		pr_debug("the CPUs have no branch record buffer, or arm64.nobrbe is set\n");
 		return -EOPNOTSUPP;
+	}
+	if (!brbe_filter_supported(&event->attr)) {
+		pr_debug("branch_sample_type %#llx or the exclude bits cannot be applied\n",
+			 event->attr.branch_sample_type);
+		return -EOPNOTSUPP;
+	}
 
 	/* Firmware may describe different CPUs as one PMU. */
-	if (event->cpu >= 0 && cpu_online(event->cpu) && !per_cpu(brbe_cpu, event->cpu).size)
+	if (event->cpu >= 0 && cpu_online(event->cpu) && !per_cpu(brbe_cpu, event->cpu).size) {
+		pr_debug("CPU %d has no branch record buffer\n", event->cpu);
 		return -EOPNOTSUPP;
+	}
 
 	filter = brbe_filter_from_perf(event->attr.branch_sample_type, is_kernel_in_hyp_mode());
 	event->hw.branch_reg.config = filter.types;
@@ -228,7 +259,7 @@ void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed)
 	struct brbe_scratch *scratch;
 	union brbe_record *to;
 
-	/* The handler ends with arm_brbe_start(), which takes this back. */
+	/* The handler ends with arm_brbe_start(), which clears this again. */
 	if (cpu->samplers && brbe_overflow_runs_bpf(pmu, overflowed))
 		__this_cpu_write(brbe_expected_pause, BRBFCR_PAUSED);
 	if (!readers)
@@ -242,9 +273,9 @@ void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed)
 }
 
 /**
- * arm_brbe_save() - Give a sample its event's share of the captured records.
+ * arm_brbe_save() - Add to a sample the captured records that its event may see.
  * @event: An event that overflowed, and for which arm_brbe_samples() holds.
- * @data: Its sample. The stack is good until the next call.
+ * @data: Its sample. The stack is valid until the next call.
  */
 void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data)
 {
@@ -261,8 +292,9 @@ void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data)
 }
 
 /*
- * Records do not say whose they are. They go on the way out as well as on the
- * way in, because an NMI can take a sample between the two.
+ * Records do not name their task, so they are discarded at a task switch. That is
+ * done at both switch-out and switch-in, because an NMI can take a sample between
+ * the two.
  */
 static void brbe_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task,
 			    bool sched_in)
@@ -295,13 +327,13 @@ static bool brbe_setup(void)
 	brbe_scratch = scratch;
 	brbe_record_init();
 
-	/* The verifier copies this into programs, so it is set once, for all CPUs. */
+	/* The BPF verifier copies the target into programs, so it is set once, for all CPUs. */
 	static_call_update(perf_snapshot_branch_stack, brbe_snapshot);
 	return true;
 }
 
 /**
- * arm_brbe_probe() - Offer branch stacks on a PMU whose CPUs can record them.
+ * arm_brbe_probe() - Enable branch stacks on a PMU whose CPUs can record them.
  * @pmu: The PMU, not yet registered. Its branch_records tells the outcome.
  */
 void arm_brbe_probe(struct arm_pmu *pmu)

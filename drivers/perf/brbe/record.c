@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From branch records to the entries that one event may see.
+ * Turns branch records into the entries that one event may see.
  *
- * The hardware records for all events on a CPU at once. Each event gets what
- * it would have got alone, as far back as the shared buffer reaches.
+ * The hardware records for all events on a CPU at once. Each event gets what it
+ * would have got alone, as far back as the shared buffer reaches.
  */
 #include <linux/bitfield.h>
 #include <linux/cache.h>
@@ -31,8 +31,8 @@
 #define BRBE_PLAIN_KEY		GENMASK_ULL(11, 5)	/* TYPE, EL and MPRED */
 
 /*
- * The table also says what a filter must allow for the record to pass: a bit
- * for its type and one for its level, kept where perf's entry has room.
+ * The table also says what a filter must allow for the record to pass: one bit for
+ * its type and one for its level. They are kept in the entry's reserved field.
  */
 #define BRBE_NEEDS(types, levels)	BRBE_FIELDS(.reserved = (types) << 2 | (levels))
 #define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBE_ALL_LEVELS)
@@ -67,8 +67,8 @@ static const struct {
 /* Return the cycles since the record before, or 0 if they are unknown. */
 static __always_inline unsigned int brbe_cycles(u64 info)
 {
-	unsigned int mantissa = FIELD_GET(BRBINF_MANTISSA, info);
-	unsigned int exponent = FIELD_GET(BRBINF_EXPONENT, info);
+	unsigned int mantissa = FIELD_GET(BRBINF_CC_MANTISSA, info);
+	unsigned int exponent = FIELD_GET(BRBINF_CC_EXPONENT, info);
 
 	if (info & BRBINF_CCU)
 		return 0;
@@ -82,7 +82,7 @@ static __always_inline unsigned int brbe_cycles(u64 info)
 /* EL2 is recorded only under VHE, where it is the kernel. */
 static __always_inline u64 brbe_target_level(u64 info)
 {
-	return info & BRBINF_EL ? BRBCR_KERNEL : BRBCR_USER;
+	return info & BRBINF_EL ? BRBCR_E1BRE : BRBCR_E0BRE;
 }
 
 /* Return the VALID bits of the ends that lie in levels which @filter wants. */
@@ -97,21 +97,21 @@ static __always_inline u64 brbe_wanted_ends(const union brbe_record *record,
 	if (BIT_ULL(type) & BRBE_BRANCHES)
 		source = target;
 	else if (type == BRBE_TYPE_ERET || (record->source & BRBE_KERNEL_ADDRESS))
-		source = BRBCR_KERNEL;
+		source = BRBCR_E1BRE;
 	else
-		source = BRBCR_USER;
+		source = BRBCR_E0BRE;
 
 	if (filter.control & source)
-		ends |= BRBINF_HAS_SOURCE;
+		ends |= BRBINF_VALID_SOURCE;
 	if (filter.control & target)
-		ends |= BRBINF_HAS_TARGET;
+		ends |= BRBINF_VALID_TARGET;
 	return ends & record->info;
 }
 
-/* User code can branch to any address, but is not shown even that one. */
-static __always_inline u64 brbe_barred_addresses(struct brbe_filter filter)
+/* User code can branch to a kernel address, but even that one is hidden from it. */
+static __always_inline u64 brbe_hidden_addresses(struct brbe_filter filter)
 {
-	return filter.control & BRBCR_KERNEL ? 0 : BRBE_KERNEL_ADDRESS;
+	return filter.control & BRBCR_E1BRE ? 0 : BRBE_KERNEL_ADDRESS;
 }
 
 /**
@@ -133,7 +133,7 @@ bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
 	if (!ends || !(filter.types & BIT_ULL(type)))
 		return false;
 
-	if (ends & BRBINF_HAS_SOURCE) {
+	if (ends & BRBINF_VALID_SOURCE) {
 		entry.from = record->source;
 		if (filter.control & BRBCR_CC)
 			entry.cycles = brbe_cycles(info);
@@ -143,7 +143,7 @@ bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
 		}
 	}
 
-	if ((ends & BRBINF_HAS_TARGET) && !(record->target & brbe_barred_addresses(filter))) {
+	if ((ends & BRBINF_VALID_TARGET) && !(record->target & brbe_hidden_addresses(filter))) {
 		entry.to = record->target;
 		entry.priv = info & BRBINF_EL ? PERF_BR_PRIV_KERNEL : PERF_BR_PRIV_USER;
 	}
@@ -194,7 +194,7 @@ static noinline bool brbe_decode_or_mark(union brbe_record *record, struct brbe_
 
 NOKPROBE_SYMBOL(brbe_decode_or_mark);
 
-/* Close up over the dropped records. An entry's cycles run from the entry before it. */
+/* Remove the dropped records, and add their cycles to the next newer entry. */
 static noinline unsigned int brbe_compact(union brbe_record *records, unsigned int count)
 {
 	struct perf_branch_entry *newer = NULL;
@@ -207,7 +207,7 @@ static noinline unsigned int brbe_compact(union brbe_record *records, unsigned i
 			newer = &records[kept++].entry;
 			*newer = *entry;
 		} else if (newer && newer->cycles) {
-			/* Past the oldest record, the start of the count is lost. */
+			/* If the oldest record is dropped, the sum is incomplete and so unknown. */
 			bool known = entry->cycles && i + 1 < count;
 			unsigned int sum = newer->cycles + entry->cycles;
 
@@ -227,7 +227,7 @@ static __always_inline unsigned int brbe_decode(union brbe_record *records, unsi
 	const u64 cycle = filter.control & BRBCR_CC ? BRBE_FIELDS(.cycles = 1) : 0;
 	const u64 refused = BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
 							filter.control & BRBE_ALL_LEVELS);
-	const u64 barred = brbe_barred_addresses(filter);
+	const u64 hidden = brbe_hidden_addresses(filter);
 	union brbe_record *record, *end = records + count;
 	bool dropped = false;
 
@@ -236,7 +236,7 @@ static __always_inline unsigned int brbe_decode(union brbe_record *records, unsi
 		const u64 fields = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)];
 
 		if (likely((info & (BRBINF_VALID | BRBE_NOT_PLAIN)) == BRBINF_VALID &&
-			   !(fields & refused) && !(target & barred))) {
+			   !(fields & refused) && !(target & hidden))) {
 			record->info = fields & shown;
 			record->info += FIELD_GET(BRBE_PLAIN_CYCLES, info) * cycle;
 		} else if (!(info & BRBINF_VALID)) {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From replies to counts. All events with the same query share a source, which
- * keeps the newest reply. Work is done in rounds, and in one round a source
- * makes at most one hypercall.
+ * Turns replies into counts. All events with the same query share a source, which
+ * keeps the newest reply. Each holding of gpci_count_lock is a round, in which
+ * a source makes at most one hypercall.
  *
  * A counter that nobody reads is polled, so that a hypercall that fails at the
  * end loses only the last seconds, and a narrow field cannot wrap unseen.
@@ -14,7 +14,10 @@
 
 #include "hv_gpci.h"
 
-/* Long enough for perf to go through its events, and short beside its intervals */
+/*
+ * A reply is shared for long enough for perf to read all its events, but for less
+ * than an interval.
+ */
 #define MAX_AGE_NS	(5 * NSEC_PER_MSEC)
 
 /* Four bytes of the 512 MHz timebase wrap in 8 seconds. */
@@ -43,12 +46,12 @@ struct gpci_source {
 	struct hv_gpci_request_buffer *reply;
 };
 
-/* For the variables here, the sources, and what the counters have of their own */
-static DEFINE_RAW_SPINLOCK(count_lock);
+/* This protects the variables below, the sources, and the state of the counters. */
+static DEFINE_RAW_SPINLOCK(gpci_count_lock);
 static DEFINE_PER_CPU(bool, in_round);
 
-/* Keeps a new source from coming while the poll is being cancelled */
-static DEFINE_MUTEX(sources_lock);
+/* This keeps a source from being added while the poll is being cancelled. */
+static DEFINE_MUTEX(gpci_sources_lock);
 
 static LIST_HEAD(sources);
 /* The counter that was read longest ago comes first. */
@@ -62,27 +65,33 @@ static atomic64_t failures;
 static void gpci_poll(struct work_struct *work);
 static DECLARE_DELAYED_WORK(poll_work, gpci_poll);
 
-static unsigned long begin_round(void)
-	__acquires(&count_lock)
+static unsigned long gpci_begin_round(void)
+	__acquires(&gpci_count_lock)
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
 	__this_cpu_write(in_round, true);
-	raw_spin_lock(&count_lock);
+	raw_spin_lock(&gpci_count_lock);
 	this_round++;
 	return flags;
 }
 
-static void end_round(unsigned long flags)
-	__releases(&count_lock)
+static void gpci_end_round(unsigned long flags)
+	__releases(&gpci_count_lock)
 {
-	raw_spin_unlock(&count_lock);
+	raw_spin_unlock(&gpci_count_lock);
 	__this_cpu_write(in_round, false);
 	local_irq_restore(flags);
 }
 
-static int read_field(struct gpci_counter *counter, bool fresh, struct gpci_reading *reading)
+static bool gpci_is_running(const struct gpci_counter *counter)
+{
+	return !list_empty(&counter->running);
+}
+
+/* Make the hypercall unless the newest reply will do. With @fresh, only this round's will. */
+static int gpci_read_field(struct gpci_counter *counter, bool fresh, struct gpci_reading *reading)
 {
 	struct gpci_source *source = counter->source;
 	u64 now = ktime_get_mono_fast_ns();
@@ -103,12 +112,12 @@ static int read_field(struct gpci_counter *counter, bool fresh, struct gpci_read
 static void gpci_mark_read(struct gpci_counter *counter)
 {
 	counter->read_at = jiffies;
-	if (!list_empty(&counter->running))
+	if (gpci_is_running(counter))
 		list_move_tail(&counter->running, &running);
 }
 
 /* A failure leaves the last reading in place, so the next success catches up. */
-static int update(struct gpci_counter *counter, bool fresh)
+static int gpci_update(struct gpci_counter *counter, bool fresh)
 {
 	struct perf_event *event = counter->event;
 	struct gpci_reading now;
@@ -117,13 +126,13 @@ static int update(struct gpci_counter *counter, bool fresh)
 	gpci_mark_read(counter);
 	if (frozen)
 		return 0;
-	err = read_field(counter, fresh, &now);
+	err = gpci_read_field(counter, fresh, &now);
 	if (err) {
 		atomic64_inc(&failures);
 		atomic64_inc(&event->lost_samples);
 		gpci_log_failure(counter->source->reply, &counter->source->query,
 				 counter->source->code);
-		/* A lone read cannot fail, and the old level would pass for the present one. */
+		/* A read outside a group cannot fail, and the old value would look current. */
 		if (counter->is_level)
 			local64_set(&event->count, 0);
 		return err == -EPERM ? -EPERM : -EIO;
@@ -142,9 +151,10 @@ static int update(struct gpci_counter *counter, bool fresh)
 /* Return the counter that is to be polled next, and the jiffies until then. */
 static struct gpci_counter *gpci_next_to_poll(long *wait)
 {
-	struct gpci_counter *counter = list_first_entry_or_null(&running, typeof(*counter), running);
 	unsigned int ms = READ_ONCE(poll_ms);
+	struct gpci_counter *counter;
 
+	counter = list_first_entry_or_null(&running, struct gpci_counter, running);
 	if (!counter || !ms)
 		return NULL;
 	*wait = counter->read_at + msecs_to_jiffies(ms) - jiffies;
@@ -170,7 +180,7 @@ static void gpci_poll(struct work_struct *work)
 	bool due;
 
 	do {
-		unsigned long flags = begin_round();
+		unsigned long flags = gpci_begin_round();
 		long wait;
 		struct gpci_counter *counter = gpci_next_to_poll(&wait);
 
@@ -180,19 +190,19 @@ static void gpci_poll(struct work_struct *work)
 		else if (counter->is_level)
 			gpci_mark_read(counter);
 		else
-			update(counter, false);
-		end_round(flags);
+			gpci_update(counter, false);
+		gpci_end_round(flags);
 		cond_resched();
 	} while (due);
 }
 
-static bool same_query(const struct gpci_query *a, const struct gpci_query *b)
+static bool gpci_same_query(const struct gpci_query *a, const struct gpci_query *b)
 {
 	return a->request == b->request && a->index == b->index &&
 	       a->secondary == b->secondary && a->version == b->version;
 }
 
-static struct gpci_source *get_source(const struct gpci_query *query)
+static struct gpci_source *gpci_get_source(const struct gpci_query *query)
 {
 	struct gpci_source *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
 	struct hv_gpci_request_buffer *reply __free(kfree) = gpci_buffer_alloc();
@@ -202,10 +212,10 @@ static struct gpci_source *get_source(const struct gpci_query *query)
 	if (!spare || !reply)
 		return NULL;
 
-	guard(mutex)(&sources_lock);
-	flags = begin_round();
+	guard(mutex)(&gpci_sources_lock);
+	flags = gpci_begin_round();
 	list_for_each_entry(source, &sources, node) {
-		if (same_query(&source->query, query))
+		if (gpci_same_query(&source->query, query))
 			goto found;
 	}
 	source = no_free_ptr(spare);
@@ -214,21 +224,21 @@ static struct gpci_source *get_source(const struct gpci_query *query)
 	list_add(&source->node, &sources);
 found:
 	source->users++;
-	end_round(flags);
+	gpci_end_round(flags);
 	return source;
 }
 
-static void put_source(struct gpci_source *source)
+static void gpci_put_source(struct gpci_source *source)
 {
 	unsigned long flags;
 	bool unused;
 
-	guard(mutex)(&sources_lock);
-	flags = begin_round();
+	guard(mutex)(&gpci_sources_lock);
+	flags = gpci_begin_round();
 	unused = !--source->users;
 	if (unused)
 		list_del(&source->node);
-	end_round(flags);
+	gpci_end_round(flags);
 	if (unused) {
 		kfree(source->reply);
 		kfree(source);
@@ -238,28 +248,31 @@ static void put_source(struct gpci_source *source)
 }
 
 /* Give @counter a source that can read its field, and tell which unit answered. */
-static int attach(struct gpci_counter *counter, const struct gpci_query *query, u32 *unit)
+static int gpci_attach_source(struct gpci_counter *counter, const struct gpci_query *query, u32 *unit)
 {
 	struct gpci_reading reading;
 	unsigned long flags;
 	int err;
 
-	counter->source = get_source(query);
+	counter->source = gpci_get_source(query);
 	if (!counter->source)
 		return -ENOMEM;
 	counter->seen = 0;
 
-	flags = begin_round();
-	err = read_field(counter, false, &reading);
+	flags = gpci_begin_round();
+	err = gpci_read_field(counter, false, &reading);
 	*unit = be32_to_cpu(counter->source->reply->params.starting_index);
-	/* The opener is told only EINVAL, which would put the blame on the event. */
+	/*
+	 * The opener gets only EINVAL, which looks like a mistake in the event, so log the
+	 * cause.
+	 */
 	if (err == -EIO)
 		gpci_log_failure(counter->source->reply, query, counter->source->code);
-	end_round(flags);
+	gpci_end_round(flags);
 
 	if (!err)
 		return 0;
-	put_source(counter->source);
+	gpci_put_source(counter->source);
 	return err == -EPERM ? -EPERM : -EINVAL;
 }
 
@@ -277,19 +290,20 @@ int gpci_counter_open(struct gpci_counter *counter, struct gpci_query query)
 	int err;
 	u32 unit;
 
-	err = attach(counter, &query, &unit);
+	err = gpci_attach_source(counter, &query, &unit);
 	if (err || query.index != GPCI_OWN_UNIT || counter->is_level || !request ||
 	    (request->kind != GPCI_PROCESSOR && request->kind != GPCI_CHIP))
 		return err;
 
 	/*
-	 * A shared partition's own processor keeps changing, and steps between two
-	 * processors have to be dropped. Stay with the present one, if we may.
+	 * A shared partition keeps changing processors, and the difference between two
+	 * processors has to be dropped. So name the present one, if the partition is
+	 * allowed to.
 	 */
 	pinned = *counter;
 	query.index = unit;
-	if (!attach(&pinned, &query, &unit)) {
-		put_source(counter->source);
+	if (!gpci_attach_source(&pinned, &query, &unit)) {
+		gpci_put_source(counter->source);
 		counter->source = pinned.source;
 		counter->seen = pinned.seen;
 	}
@@ -302,11 +316,11 @@ int gpci_counter_open(struct gpci_counter *counter, struct gpci_query query)
  */
 void gpci_counter_close(struct gpci_counter *counter)
 {
-	put_source(counter->source);
+	gpci_put_source(counter->source);
 }
 
 /**
- * gpci_count_one() - Update a counter that is read on its own
+ * gpci_update_counter() - Update a counter that is read on its own
  * @counter: The counter
  *
  * BPF can get here from an NMI, or from a probe inside a round. Waiting for the
@@ -314,72 +328,74 @@ void gpci_counter_close(struct gpci_counter *counter)
  *
  * Context: Interrupts are masked.
  */
-void gpci_count_one(struct gpci_counter *counter)
+void gpci_update_counter(struct gpci_counter *counter)
 {
 	if (__this_cpu_read(in_round))
 		return;
 
 	__this_cpu_write(in_round, true);
-	while (!raw_spin_trylock(&count_lock)) {
+	while (!raw_spin_trylock(&gpci_count_lock)) {
 		if (in_nmi())
 			goto out;
 		cpu_relax();
 	}
 	this_round++;
-	if (!list_empty(&counter->running))
-		update(counter, false);
-	raw_spin_unlock(&count_lock);
+	if (gpci_is_running(counter))
+		gpci_update(counter, false);
+	raw_spin_unlock(&gpci_count_lock);
 out:
 	__this_cpu_write(in_round, false);
 }
 
-static int update_member(struct perf_event *event, struct pmu *pmu)
+static int gpci_update_member(struct perf_event *event, struct pmu *pmu)
 {
 	struct gpci_counter *counter = event->pmu_private;
 
-	return event->pmu == pmu && !list_empty(&counter->running) ? update(counter, true) : 0;
+	if (event->pmu != pmu || !gpci_is_running(counter))
+		return 0;
+	return gpci_update(counter, true);
 }
 
 /**
- * gpci_count_group() - Update a group from new replies, one for each query
+ * gpci_update_group() - Update a group from new replies, one for each query
  * @member: One of our events in the group
  *
  * Return: 0, or -EPERM or -EIO if any member could not be read.
  */
-int gpci_count_group(struct perf_event *member)
+int gpci_update_group(struct perf_event *member)
 {
 	struct perf_event *leader = member->group_leader, *sibling;
-	unsigned long flags = begin_round();
-	int err = update_member(leader, member->pmu);
+	unsigned long flags = gpci_begin_round();
+	int err = gpci_update_member(leader, member->pmu);
 
 	for_each_sibling_event(sibling, leader)
-		err = update_member(sibling, member->pmu) ?: err;
-	end_round(flags);
+		err = gpci_update_member(sibling, member->pmu) ?: err;
+	gpci_end_round(flags);
 	return err;
 }
 
 /**
- * gpci_count_changes() - Take the first or last readings of counters
+ * gpci_apply_changes() - Take the first or last readings of counters
  * @changed: Counters that were started or stopped. The list is emptied.
  * @move: The move between CPUs that is under way, or 0
  *
  * The perf core stops and restarts all events whenever one is added. A counter
  * that ends up as it was needs no hypercall, and loses nothing.
  */
-void gpci_count_changes(struct list_head *changed, unsigned int move)
+void gpci_apply_changes(struct list_head *changed, unsigned int move)
 {
 	struct gpci_counter *counter, *next;
-	unsigned long flags = begin_round();
+	unsigned long flags = gpci_begin_round();
 
 	list_for_each_entry_safe(counter, next, changed, changed) {
 		struct perf_event *event = counter->event;
 
 		list_del_init(&counter->changed);
-		if (counter->wanted != list_empty(&counter->running))
+		if (counter->wanted == gpci_is_running(counter))
 			continue;
 
 		if (counter->wanted) {
-			/* Being carried to another CPU is no pause. */
+			/* A move to another CPU is not a pause, so keep the last reading. */
 			if (!move || counter->move != move || counter->cpu == event->cpu)
 				counter->last.valid = false;
 			list_add(&counter->running, &running);
@@ -388,32 +404,32 @@ void gpci_count_changes(struct list_head *changed, unsigned int move)
 			counter->cpu = event->cpu;
 			list_del_init(&counter->running);
 		}
-		update(counter, event->group_leader->nr_siblings);
+		gpci_update(counter, event->group_leader->nr_siblings);
 	}
 	gpci_schedule_poll();
-	end_round(flags);
+	gpci_end_round(flags);
 }
 
-static void update_all(void)
+static void gpci_update_all(void)
 {
 	LIST_HEAD(left);
 
-	/* Each update puts its counter back. */
+	/* Each update moves its counter back to the running list. */
 	list_splice_init(&running, &left);
 	while (!list_empty(&left))
-		update(list_first_entry(&left, struct gpci_counter, running), true);
+		gpci_update(list_first_entry(&left, struct gpci_counter, running), true);
 }
 
 /**
- * gpci_count_freeze() - Take this machine's last readings, and then no more
+ * gpci_count_freeze() - Update all counters for a last time on this machine
  */
 void gpci_count_freeze(void)
 {
-	unsigned long flags = begin_round();
+	unsigned long flags = gpci_begin_round();
 
-	update_all();
+	gpci_update_all();
 	frozen = true;
-	end_round(flags);
+	gpci_end_round(flags);
 }
 
 /**
@@ -422,12 +438,12 @@ void gpci_count_freeze(void)
  */
 void gpci_count_thaw(bool migrated)
 {
-	unsigned long flags = begin_round();
+	unsigned long flags = gpci_begin_round();
 
 	migrations += migrated;
 	frozen = false;
-	update_all();
-	end_round(flags);
+	gpci_update_all();
+	gpci_end_round(flags);
 }
 
 /**
@@ -460,10 +476,10 @@ void gpci_count_set_poll_ms(unsigned int ms)
 {
 	unsigned long flags;
 
-	guard(mutex)(&sources_lock);
+	guard(mutex)(&gpci_sources_lock);
 	WRITE_ONCE(poll_ms, ms);
 	cancel_delayed_work_sync(&poll_work);
-	flags = begin_round();
+	flags = gpci_begin_round();
 	gpci_schedule_poll();
-	end_round(flags);
+	gpci_end_round(flags);
 }

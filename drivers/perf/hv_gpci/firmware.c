@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hypercall, and what the hypervisor says that it has
+ * The hypercall, and the probes for what the hypervisor supports
  */
 #include <linux/io.h>
 #include <linux/ratelimit.h>
@@ -70,13 +70,13 @@ void gpci_log_failure(const struct hv_gpci_request_buffer *reply, const struct g
 }
 
 /**
- * gpci_try() - Make a request only to see how it ends
+ * gpci_probe_request() - Make a request, and discard the reply
  * @request: Its number
  * @index: The first unit wanted
  *
  * Return: As for gpci_call(), or -ENOMEM.
  */
-int gpci_try(u32 request, u32 index)
+int gpci_probe_request(u32 request, u32 index)
 {
 	struct hv_gpci_request_buffer *buffer __free(kfree) = gpci_buffer_alloc();
 	struct gpci_query query = { .request = request, .index = index };
@@ -86,7 +86,7 @@ int gpci_try(u32 request, u32 index)
 }
 
 /**
- * gpci_get_capabilities() - Ask what is on offer now
+ * gpci_get_capabilities() - Read the hypervisor's present capabilities
  * @capabilities: Where to put the answer
  *
  * Return: 0, -EIO or -ENOMEM.
@@ -131,7 +131,7 @@ static bool gpci_answers_plausibly(const struct gpci_request *request)
 }
 
 /**
- * gpci_is_offered() - Tell whether a request's events should be listed
+ * gpci_request_is_available() - Tell whether a request's events should be listed
  * @request: The request
  * @capabilities: The hypervisor's
  *
@@ -140,8 +140,8 @@ static bool gpci_answers_plausibly(const struct gpci_request *request)
  *
  * Return: True if they should.
  */
-bool gpci_is_offered(const struct gpci_request *request,
-		     const struct gpci_capabilities *capabilities)
+bool gpci_request_is_available(const struct gpci_request *request,
+			       const struct gpci_capabilities *capabilities)
 {
 	bool capable = request->id <= LAST_GA_REQUEST ? capabilities->ga : capabilities->expanded;
 	bool new_enough = capabilities->version >= request->first_version;
@@ -153,7 +153,7 @@ bool gpci_is_offered(const struct gpci_request *request,
 		return gpci_answers_plausibly(request);
 	if (capable && new_enough)
 		return true;
-	result = gpci_try(request->id, GPCI_OWN_UNIT);
-	/* Permission can be given at any time. */
+	result = gpci_probe_request(request->id, GPCI_OWN_UNIT);
+	/* List a request that is only forbidden, since permission can be given at any time. */
 	return result >= 0 || (result == -EPERM && new_enough);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The POWER hypervisor's counters: what the files share
+ * What the files of the hv_gpci driver share. pmu.c has the overview.
  */
 #ifndef HV_GPCI_H
 #define HV_GPCI_H
@@ -18,8 +18,11 @@
 #define GPCI_CONFIG1_VERSION	GENMASK_ULL(23, 16)
 #define GPCI_CONFIG1_LENGTH	GENMASK_ULL(31, 24)
 #define GPCI_CONFIG1_OFFSET	GENMASK_ULL(63, 32)
-/* Not in config3: a perf older than 6.3 would then reject the whole PMU. */
+/* This is not in config3, for which a perf older than 6.3 would reject the whole PMU. */
 #define GPCI_CONFIG2_LEVEL	BIT_ULL(63)
+
+/* Evaluate to an errno for perf_event_open(), and give the reason to dynamic debug. */
+#define gpci_refuse(err, reason)	({ pr_debug("hv-gpci: " reason "\n"); err; })
 
 /* gpci_call() returns this if there are more elements than fit. */
 #define GPCI_PARTIAL		1
@@ -27,7 +30,7 @@
 /**
  * struct gpci_capabilities - What the hypervisor offers to this partition
  * @version: Its counter_info_version
- * @privileged: Other partitions may be read
+ * @privileged: This partition may read the counters of others
  * @ga: It has the generally available requests
  * @expanded: It has the expanded ones
  * @lab: It has the laboratory ones
@@ -86,9 +89,9 @@ static inline struct hv_gpci_request_buffer *gpci_buffer_alloc(void)
 /* count.c */
 int gpci_counter_open(struct gpci_counter *counter, struct gpci_query query);
 void gpci_counter_close(struct gpci_counter *counter);
-void gpci_count_one(struct gpci_counter *counter);
-int gpci_count_group(struct perf_event *member);
-void gpci_count_changes(struct list_head *changed, unsigned int move);
+void gpci_update_counter(struct gpci_counter *counter);
+int gpci_update_group(struct perf_event *member);
+void gpci_apply_changes(struct list_head *changed, unsigned int move);
 void gpci_count_freeze(void);
 void gpci_count_thaw(bool migrated);
 u64 gpci_count_failures(void);
@@ -99,13 +102,10 @@ void gpci_count_set_poll_ms(unsigned int ms);
 int gpci_call(struct hv_gpci_request_buffer *buffer, const struct gpci_query *query, long *code);
 void gpci_log_failure(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
 		      long code);
-int gpci_try(u32 request, u32 index);
+int gpci_probe_request(u32 request, u32 index);
 int gpci_get_capabilities(struct gpci_capabilities *capabilities);
-bool gpci_is_offered(const struct gpci_request *request,
-		     const struct gpci_capabilities *capabilities);
-
-/* pmu.c */
-int gpci_cpu(void);
+bool gpci_request_is_available(const struct gpci_request *request,
+			       const struct gpci_capabilities *capabilities);
 
 /* sysfs.c */
 extern const struct attribute_group *gpci_attribute_groups[];
@@ -114,7 +114,7 @@ int gpci_sysfs_probe(void);
 int gpci_sysfs_refresh(struct device *dev);
 
 /* topology.c */
-bool gpci_topology_is_offered(void);
+bool gpci_topology_is_available(void);
 ssize_t gpci_topology_read(u32 request, struct file *file, char *to, loff_t offset, size_t size);
 
 #endif

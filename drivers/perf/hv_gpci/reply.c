@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Making sense of the hypervisor's replies. Only the header is cleared before a
- * call, so whatever lies past the elements that it announces is stale.
+ * Checks and parses the hypervisor's replies. Only the header is cleared before an
+ * event's hypercall, so whatever lies past the elements that it announces is stale.
  */
 #include <linux/errno.h>
 
@@ -16,7 +16,7 @@
 #define ENTRY_HEADER_SIZE	16
 
 /**
- * struct element - A place in a reply
+ * struct gpci_element - A position in a reply
  * @request: What the reply is to, or NULL if it is not in the catalogue
  * @data: The reply, after its header
  * @left: How many elements come after this one
@@ -26,13 +26,13 @@
  * @entry_size: The size of each
  * @end: Where the next one starts
  */
-struct element {
+struct gpci_element {
 	const struct gpci_request *request;
 	const u8 *data;
 	u32 left, start, size, entries, entry_size, end;
 };
 
-static u64 load_be(const u8 *bytes, u8 length)
+static u64 gpci_load_be(const u8 *bytes, u8 length)
 {
 	u64 value = 0;
 
@@ -41,15 +41,15 @@ static u64 load_be(const u8 *bytes, u8 length)
 	return value;
 }
 
-static bool has_entries(const struct element *e)
+static bool gpci_has_entries(const struct gpci_element *e)
 {
 	return e->request && e->request->id == GPCI_PARTITION_AFFINITY;
 }
 
-/* Stand before the first element. Return false if the header cannot be right. */
-static bool open_reply(struct element *e, const struct hv_gpci_request_buffer *reply, u32 request)
+/* Position @e before the first element. Return false if the header is invalid. */
+static bool gpci_parse_header(struct gpci_element *e, const struct hv_gpci_request_buffer *reply, u32 request)
 {
-	*e = (struct element) {
+	*e = (struct gpci_element) {
 		.request = gpci_request_find(request),
 		.data = reply->bytes,
 		.left = be16_to_cpu(reply->params.returned_values),
@@ -61,12 +61,12 @@ static bool open_reply(struct element *e, const struct hv_gpci_request_buffer *r
 		e->size = e->request->size;
 	if (e->request && e->size < e->request->unit_offset + e->request->unit_length)
 		return false;
-	return e->size >= (has_entries(e) ? ENTRY_HEADER_SIZE : 1) &&
+	return e->size >= (gpci_has_entries(e) ? ENTRY_HEADER_SIZE : 1) &&
 	       e->left * e->size <= GPCI_DATA_SIZE;
 }
 
 /* Step to the next element, without its entries. Return false if it overruns. */
-static bool enter_element(struct element *e)
+static bool gpci_next_element(struct gpci_element *e)
 {
 	e->left--;
 	e->start = e->end;
@@ -74,26 +74,26 @@ static bool enter_element(struct element *e)
 	return e->end <= GPCI_DATA_SIZE;
 }
 
-static bool take_entries(struct element *e)
+static bool gpci_parse_entries(struct gpci_element *e)
 {
-	if (!has_entries(e))
+	if (!gpci_has_entries(e))
 		return true;
-	e->entries = load_be(e->data + e->start + ENTRY_COUNT_OFFSET, 2);
-	e->entry_size = load_be(e->data + e->start + ENTRY_SIZE_OFFSET, 2);
+	e->entries = gpci_load_be(e->data + e->start + ENTRY_COUNT_OFFSET, 2);
+	e->entry_size = gpci_load_be(e->data + e->start + ENTRY_SIZE_OFFSET, 2);
 	if (e->entries * e->entry_size > GPCI_DATA_SIZE - e->end || (e->entries && !e->entry_size))
 		return false;
 	e->end += e->entries * e->entry_size;
 	return true;
 }
 
-static u64 unit_of(const struct element *e)
+static u64 gpci_element_unit(const struct gpci_element *e)
 {
-	return load_be(e->data + e->start + e->request->unit_offset, e->request->unit_length);
+	return gpci_load_be(e->data + e->start + e->request->unit_offset, e->request->unit_length);
 }
 
-/* Asked for a unit that is absent, the hypervisor starts from the next one. */
-static bool is_for_the_unit_asked(const struct hv_get_perf_counter_info_params *header,
-				  const struct gpci_query *query, const struct element *e)
+/* If the unit that was asked for is absent, the hypervisor starts from the next one. */
+static bool gpci_reply_matches_query(const struct hv_get_perf_counter_info_params *header,
+				     const struct gpci_query *query, const struct gpci_element *e)
 {
 	if (query->index == GPCI_OWN_UNIT || (e->request && e->request->kind == GPCI_SYSTEM))
 		return true;
@@ -115,26 +115,26 @@ static bool is_for_the_unit_asked(const struct hv_get_perf_counter_info_params *
 int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
 		     u32 offset, u8 length, struct gpci_reading *reading)
 {
-	struct element e;
+	struct gpci_element e;
 
-	if (!open_reply(&e, reply, query->request))
+	if (!gpci_parse_header(&e, reply, query->request))
 		return -EIO;
-	if (!is_for_the_unit_asked(&reply->params, query, &e))
+	if (!gpci_reply_matches_query(&reply->params, query, &e))
 		return -ENXIO;
 
 	while (e.end < (u64)offset + length) {
 		if (!e.left)
 			return -ENXIO;
-		if (!enter_element(&e) || !take_entries(&e))
+		if (!gpci_next_element(&e) || !gpci_parse_entries(&e))
 			return -EIO;
 	}
 
 	*reading = (struct gpci_reading) {
-		.value = load_be(e.data + offset, length),
-		.unit = e.request ? unit_of(&e) : be32_to_cpu(reply->params.starting_index),
+		.value = gpci_load_be(e.data + offset, length),
+		.unit = e.request ? gpci_element_unit(&e) : be32_to_cpu(reply->params.starting_index),
 		.wraps = !e.request || gpci_request_counts_at(e.request, offset - e.start),
 	};
-	/* This is how a link that is not in use reads. */
+	/* A link that is not in use reads as all ones. */
 	reading->valid = query->request != GPCI_WXYZ_LINKS || reading->value != U64_MAX;
 	return 0;
 }
@@ -177,28 +177,28 @@ u64 gpci_reading_step(const struct gpci_reading *last, const struct gpci_reading
 
 	if (!last->valid || !now->valid || last->unit != now->unit)
 		return 0;
-	/* No counter covers half of 64 bits between two reads; it has been reset. */
+	/* No counter advances by 2^63 between two reads, so such a step is a reset. */
 	if ((s64)step < 0 || (!now->wraps && now->value < last->value))
 		return 0;
 	return step;
 }
 
-static void print_line(struct seq_buf *text, const u8 *bytes, u32 size)
+static void gpci_print_line(struct seq_buf *text, const u8 *bytes, u32 size)
 {
 	while (size-- && !seq_buf_has_overflowed(text))
 		seq_buf_printf(text, "%02x", *bytes++);
 	seq_buf_putc(text, '\n');
 }
 
-static void print_element(struct seq_buf *text, const struct element *e)
+static void gpci_print_element(struct seq_buf *text, const struct gpci_element *e)
 {
 	const u8 *bytes = e->data + e->start;
 
-	print_line(text, bytes, e->size);
-	if (!has_entries(e))
+	gpci_print_line(text, bytes, e->size);
+	if (!gpci_has_entries(e))
 		return;
 	for (u32 i = 0; i < e->entries; i++)
-		print_line(text, bytes + e->size + i * e->entry_size, e->entry_size);
+		gpci_print_line(text, bytes + e->size + i * e->entry_size, e->entry_size);
 	seq_buf_putc(text, '\n');
 }
 
@@ -217,23 +217,26 @@ int gpci_reply_print(const struct hv_gpci_request_buffer *reply, bool partial,
 {
 	u32 shift = query->request == GPCI_VCPU_AFFINITY ? 16 : 0;
 	u64 asked = (u64)query->index << shift | query->secondary, next = asked;
-	struct element e;
+	struct gpci_element e;
 
-	if (!open_reply(&e, reply, query->request))
+	if (!gpci_parse_header(&e, reply, query->request))
 		return -EIO;
 
 	while (e.left) {
-		if (!enter_element(&e) || unit_of(&e) < asked)
+		if (!gpci_next_element(&e) || gpci_element_unit(&e) < asked)
 			return -EIO;
-		/* The last one's entries may be cut short, so it starts the next page if it can. */
-		if (partial && !e.left && has_entries(&e) && e.start) {
-			next = unit_of(&e);
+		/*
+		 * The last element's entries may be cut short, so ask for it again if it is not
+		 * alone.
+		 */
+		if (partial && !e.left && gpci_has_entries(&e) && e.start) {
+			next = gpci_element_unit(&e);
 			break;
 		}
-		if (!take_entries(&e))
+		if (!gpci_parse_entries(&e))
 			return -EIO;
-		print_element(text, &e);
-		next = unit_of(&e) + 1;
+		gpci_print_element(text, &e);
+		next = gpci_element_unit(&e) + 1;
 	}
 
 	if (seq_buf_has_overflowed(text))

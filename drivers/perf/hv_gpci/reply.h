@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Making sense of the hypervisor's replies, none of which is trusted
+ * Checking and parsing the hypervisor's replies, none of which is trusted
  */
 #ifndef HV_GPCI_REPLY_H
 #define HV_GPCI_REPLY_H

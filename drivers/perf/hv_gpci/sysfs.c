@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files in /sys/bus/event_source/devices/hv_gpci. Every file that any
- * hypervisor could call for is in a group from the start, and is hidden if this
- * one does not.
+ * The files in /sys/bus/event_source/devices/hv_gpci. The groups hold the files for
+ * every known request, and hide those that this hypervisor does not support.
  */
 #include <linux/device.h>
 
@@ -38,8 +37,8 @@ static const char * const index_terms[] = {
 	[GPCI_DOMAIN] = "starting_index=?",
 };
 
-static int __init add_file(const struct gpci_request *request, const struct gpci_field *field,
-			   const char *suffix, const char *text)
+static int __init gpci_add_event_file(const struct gpci_request *request, const struct gpci_field *field,
+				      const char *suffix, const char *text)
 {
 	static unsigned int count __initdata;
 	struct event_file *file __free(kfree) = kzalloc(sizeof(*file), GFP_KERNEL);
@@ -59,7 +58,7 @@ static int __init add_file(const struct gpci_request *request, const struct gpci
 	return 0;
 }
 
-static int __init add_event(const struct gpci_request *request, const struct gpci_field *field)
+static int __init gpci_add_event(const struct gpci_request *request, const struct gpci_field *field)
 {
 	char text[128];
 	int err;
@@ -68,11 +67,11 @@ static int __init add_event(const struct gpci_request *request, const struct gpc
 		 "request=0x%X,%s,counter_info_version=%#x,length=%u,offset=%s%X%s",
 		 request->id, index_terms[request->kind], GPCI_VERSION, field->length,
 		 field->offset ? "0x" : "", field->offset, field->is_level ? ",level=1" : "");
-	err = add_file(request, field, "", text);
+	err = gpci_add_event_file(request, field, "", text);
 	if (!err && field->is_level)
-		err = add_file(request, field, ".snapshot", "1");
+		err = gpci_add_event_file(request, field, ".snapshot", "1");
 	if (!err && field->unit)
-		err = add_file(request, field, ".unit", field->unit);
+		err = gpci_add_event_file(request, field, ".unit", field->unit);
 	return err;
 }
 
@@ -88,7 +87,7 @@ int __init gpci_sysfs_init(void)
 
 	for (request = gpci_catalogue; request->id; request++) {
 		for (field = request->fields; field && field->name; field++) {
-			int err = add_event(request, field);
+			int err = gpci_add_event(request, field);
 
 			if (err)
 				return err;
@@ -112,15 +111,15 @@ int gpci_sysfs_probe(void)
 	if (err)
 		return err;
 	for (int i = 0; gpci_catalogue[i].id; i++) {
-		if (gpci_catalogue[i].fields && gpci_is_offered(&gpci_catalogue[i], &capabilities))
+		if (gpci_catalogue[i].fields && gpci_request_is_available(&gpci_catalogue[i], &capabilities))
 			found |= BIT(i);
 	}
 	WRITE_ONCE(offered, found);
-	WRITE_ONCE(has_topology, gpci_topology_is_offered());
+	WRITE_ONCE(has_topology, gpci_topology_is_available());
 	return 0;
 }
 
-static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, int index)
+static umode_t gpci_event_is_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
 	struct event_file *file = container_of(attr, struct event_file, attr.attr.attr);
 
@@ -130,7 +129,7 @@ static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, in
 static const struct attribute_group events_group = {
 	.name = "events",
 	.attrs = events,
-	.is_visible = event_is_visible,
+	.is_visible = gpci_event_is_visible,
 };
 
 #define FILE_WITH_TEXT(name, text)					\
@@ -159,21 +158,21 @@ static const struct attribute_group format_group = {
 	.attrs = formats,
 };
 
-static u32 id_of(struct device_attribute *attr)
+static u32 gpci_attr_id(struct device_attribute *attr)
 {
 	return container_of(attr, struct perf_pmu_events_attr, attr)->id;
 }
 
 enum { VERSION, PRIVILEGED, GA, EXPANDED, LAB };
 
-static ssize_t capability_show(struct device *dev, struct device_attribute *attr, char *page)
+static ssize_t gpci_capability_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct gpci_capabilities now;
 	int err = gpci_get_capabilities(&now);
 
 	if (err)
 		return err;
-	switch (id_of(attr)) {
+	switch (gpci_attr_id(attr)) {
 	case VERSION:
 		return sysfs_emit(page, "0x%x\n", now.version);
 	case PRIVILEGED:
@@ -215,18 +214,18 @@ static DEVICE_ATTR_RW(poll_ms);
 
 static struct attribute *interface[] = {
 	FILE_WITH_TEXT(kernel_version, "0x" __stringify(GPCI_VERSION)),
-	PMU_EVENT_ATTR_ID(version, capability_show, VERSION),
-	PMU_EVENT_ATTR_ID(collect_privileged, capability_show, PRIVILEGED),
-	PMU_EVENT_ATTR_ID(ga, capability_show, GA),
-	PMU_EVENT_ATTR_ID(expanded, capability_show, EXPANDED),
-	PMU_EVENT_ATTR_ID(lab, capability_show, LAB),
+	PMU_EVENT_ATTR_ID(version, gpci_capability_show, VERSION),
+	PMU_EVENT_ATTR_ID(collect_privileged, gpci_capability_show, PRIVILEGED),
+	PMU_EVENT_ATTR_ID(ga, gpci_capability_show, GA),
+	PMU_EVENT_ATTR_ID(expanded, gpci_capability_show, EXPANDED),
+	PMU_EVENT_ATTR_ID(lab, gpci_capability_show, LAB),
 	&dev_attr_failed_reads.attr,
 	&dev_attr_poll_ms.attr,
 	NULL
 };
 
-static ssize_t topology_read(struct file *file, struct kobject *kobj, struct bin_attribute *attr,
-			     char *to, loff_t offset, size_t size)
+static ssize_t gpci_topology_file_read(struct file *file, struct kobject *kobj, struct bin_attribute *attr,
+				       char *to, loff_t offset, size_t size)
 {
 	return gpci_topology_read((unsigned long)attr->private, file, to, offset, size);
 }
@@ -235,7 +234,7 @@ static ssize_t topology_read(struct file *file, struct kobject *kobj, struct bin
 #define TOPOLOGY_FILE(file, request)				\
 	(&(struct bin_attribute) {				\
 		.attr = { .name = #file, .mode = 0444 },	\
-		.read = topology_read,				\
+		.read = gpci_topology_file_read,				\
 		.private = (void *)(request),			\
 	})
 
@@ -248,7 +247,7 @@ static struct bin_attribute *topology[] = {
 	NULL
 };
 
-static umode_t topology_is_visible(struct kobject *kobj, struct bin_attribute *attr, int index)
+static umode_t gpci_topology_is_visible(struct kobject *kobj, struct bin_attribute *attr, int index)
 {
 	return READ_ONCE(has_topology) ? attr->attr.mode : 0;
 }
@@ -257,26 +256,10 @@ static const struct attribute_group interface_group = {
 	.name = "interface",
 	.attrs = interface,
 	.bin_attrs = topology,
-	.is_bin_visible = topology_is_visible,
-};
-
-static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%d\n", gpci_cpu());
-}
-static DEVICE_ATTR_RO(cpumask);
-
-static struct attribute *files[] = {
-	&dev_attr_cpumask.attr,
-	NULL
-};
-
-static const struct attribute_group files_group = {
-	.attrs = files,
+	.is_bin_visible = gpci_topology_is_visible,
 };
 
 const struct attribute_group *gpci_attribute_groups[] = {
-	&files_group,
 	&format_group,
 	&events_group,
 	&interface_group,

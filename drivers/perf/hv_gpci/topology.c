@@ -34,11 +34,11 @@ static struct gpci_cursor cursor;
 static DEFINE_MUTEX(cursor_lock);
 
 /**
- * gpci_topology_is_offered() - Tell whether the topology files should exist
+ * gpci_topology_is_available() - Tell whether the topology files should exist
  *
  * Return: True on POWER10 and later, if the hypervisor knows all their requests.
  */
-bool gpci_topology_is_offered(void)
+bool gpci_topology_is_available(void)
 {
 	static const u32 requests[] = {
 		GPCI_BUS_TOPOLOGY, GPCI_PROCESSOR_CONFIG, GPCI_VCPU_AFFINITY,
@@ -48,7 +48,7 @@ bool gpci_topology_is_offered(void)
 	if (PVR_VER(mfspr(SPRN_PVR)) < PVR_POWER10)
 		return false;
 	for (int i = 0; i < ARRAY_SIZE(requests); i++) {
-		if (gpci_try(requests[i], 0) == -EIO)
+		if (gpci_probe_request(requests[i], 0) == -EIO)
 			return false;
 	}
 	return true;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the hv_gpci driver has to hear from the pseries platform
+ * What the pseries platform calls to tell the hv_gpci driver of a migration
  */
 #ifndef __LINUX_PERF_HV_GPCI_H
 #define __LINUX_PERF_HV_GPCI_H
