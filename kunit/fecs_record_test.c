@@ -24,7 +24,7 @@ static const struct record_case {
 	u32 magic, prev, next;
 	u64 stamps[13];
 	bool valid;
-	u8 ack, strange;
+	u8 ack, unknown_tags;
 	u64 first, last, preempt, save, restore;
 } record_cases[] = {
 	{ "whole", 0x600dbeef, 7, 9, WHOLE(0x0d), true, 0x0d, 0, 1320, 4200, 320, 960, 1568 },
@@ -74,7 +74,7 @@ static void decoding(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, s.prev, c->prev);
 	KUNIT_EXPECT_EQ(test, s.next, c->next);
 	KUNIT_EXPECT_EQ(test, s.ack, c->ack);
-	KUNIT_EXPECT_EQ(test, s.strange, c->strange);
+	KUNIT_EXPECT_EQ(test, s.unknown_tags, c->unknown_tags);
 	KUNIT_EXPECT_EQ(test, s.first, c->first);
 	KUNIT_EXPECT_EQ(test, s.last, c->last);
 	KUNIT_EXPECT_EQ(test, fecs_span(&s, FECS_REQUEST, FECS_ACK), c->preempt);

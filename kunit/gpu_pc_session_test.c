@@ -4,11 +4,13 @@
  */
 #include <kunit/test.h>
 
+#include "../gpu/pc/cursor.h"
+#include "../gpu/pc/schedule.h"
 #include "../gpu/pc/session.h"
 
 #define MS	1000000ULL
 
-static const struct gpu_pc_intervals limits = { .least = 50, .usual = 1000, .most = BIT_ULL(40) };
+static const struct gpu_pc_intervals limits = { .min_us = 50, .default_us = 1000, .max_us = BIT_ULL(40) };
 
 static const struct create_case {
 	const char *name;
@@ -117,38 +119,38 @@ static void every_interleaving(struct kunit *test)
 
 static void late_rounds_are_skipped_and_counted(struct kunit *test)
 {
-	struct gpu_pc_pace pace = { .interval = MS };
+	struct gpu_pc_schedule sched = { .interval = MS };
 
-	gpu_pc_pace_resume(&pace, 100 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_next(&pace), 101 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_begin(&pace, 101 * MS + MS / 2), 0);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_next(&pace), 102 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_begin(&pace, 105 * MS), 3);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_next(&pace), 106 * MS);
+	gpu_pc_schedule_resume(&sched, 100 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 101 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 101 * MS + MS / 2), 0);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 102 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 105 * MS), 3);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 106 * MS);
 }
 
 static void the_timetable_runs_on_while_stopped(struct kunit *test)
 {
-	struct gpu_pc_pace pace = { .interval = 10 * MS };
+	struct gpu_pc_schedule sched = { .interval = 10 * MS };
 
-	gpu_pc_pace_resume(&pace, 100 * MS);
-	gpu_pc_pace_resume(&pace, 109 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_next(&pace), 110 * MS);
-	gpu_pc_pace_resume(&pace, 155 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_next(&pace), 160 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_pace_begin(&pace, 160 * MS), 0);
+	gpu_pc_schedule_resume(&sched, 100 * MS);
+	gpu_pc_schedule_resume(&sched, 109 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 110 * MS);
+	gpu_pc_schedule_resume(&sched, 155 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 160 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 160 * MS), 0);
 }
 
 static void the_thread_keeps_to_its_share(struct kunit *test)
 {
-	struct gpu_pc_pace pace = { .interval = MS / 10 };
+	struct gpu_pc_schedule sched = { .interval = MS / 10 };
 	u64 now, used = 0;
 
-	gpu_pc_pace_resume(&pace, 1000 * MS);
-	for (now = gpu_pc_pace_next(&pace); now < 2000 * MS; used += MS) {
-		gpu_pc_pace_begin(&pace, now);
-		gpu_pc_pace_charge(&pace, now, MS);
-		now = max(now + MS, gpu_pc_pace_next(&pace));
+	gpu_pc_schedule_resume(&sched, 1000 * MS);
+	for (now = gpu_pc_schedule_next(&sched); now < 2000 * MS; used += MS) {
+		gpu_pc_schedule_begin(&sched, now);
+		gpu_pc_schedule_charge(&sched, now, MS);
+		now = max(now + MS, gpu_pc_schedule_next(&sched));
 	}
 	/* A quarter of the second, and of the 20 ms by which it may run ahead */
 	KUNIT_EXPECT_GE(test, used, 250 * MS);

@@ -170,7 +170,7 @@ static void run_turn(const struct turn *turn, const struct options *options, voi
 		err(1, "stopping %s", turn->object.path);
 	withdraw(&entry);
 
-	/* A profiler that reads the buffer too late must not get away with it. */
+	/* Destroy the copy, so that a profiler which reads it too late gets wrong bytes. */
 	explicit_bzero(turn->object.bytes, turn->object.size);
 	free(entry.l_name);
 }
@@ -192,7 +192,5 @@ int shader_main(int argc, char **argv)
 	for (; turn; turn = turn->next)
 		run_turn(turn, &options, runtime, gpu);
 
-	/* Perf forgets a process's name before the kernel closes its files. */
-	close(gpu);
 	return 0;
 }

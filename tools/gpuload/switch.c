@@ -116,8 +116,6 @@ static void run_context(const struct load *load, unsigned int index, int ready)
 	if (ioctl(fd, QEMU_GPU_CTXSW_WAIT) || ioctl(fd, QEMU_GPU_CTXSW_RESULT, &result))
 		errx(1, "%s: %s", name, errno == EIO ? "the GPU was reset" : "the GPU is gone");
 
-	/* Perf forgets a process's name before the kernel closes its files. */
-	close(fd);
 	printf("%s pid %d loads %llu resident_ns %llu\n", name, getpid(),
 	       result.loads, result.resident_ns);
 }

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-y += device.o event.o reader.o sample.o
+obj-y += device.o event.o sample.o
 obj-$(CONFIG_GPU_CTXSW_PMU) += fecs/
 obj-$(CONFIG_GPU_PC_PMU) += pc/

@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the GPU PMU core offers to the drivers beside it
- *
- * A driver reports what happened on the GPU, when, and for which process. The
- * core decides which events that concerns, counts, and writes the samples.
- *
- * Times are those of gpu_pmu_now(). Each PMU has two locks. Its mutex covers
- * opening, closing and the coming and going of the device. Its raw spinlock
- * covers the events' state, and is held wherever this file says "locked".
+ * What the GPU PMU core offers to the PMU drivers in fecs/ and pc/. device.c has
+ * the overview. "Locked" means that the PMU's raw spinlock is held.
  */
 #ifndef GPU_PMU_CORE_H
 #define GPU_PMU_CORE_H
@@ -23,7 +17,9 @@
 #define GPU_PMU_PID	GENMASK_ULL(31, 0)	/* in config1 */
 
 struct gpu_pmu;
-struct gpu_reader;
+
+/* Evaluate to an errno for perf_event_open(), and give the reason to dynamic debug. */
+#define gpu_refuse(err, reason)	({ pr_debug("gpu_pmu: " reason "\n"); err; })
 
 /**
  * struct gpu_event - an open perf event
@@ -35,13 +31,13 @@ struct gpu_reader;
  * @until: when it was disabled after that, or U64_MAX
  * @running: it is on the PMU, between the kind's @start and @stop
  * @revoked: its device is gone, and the driver will not hear of it again
- * @off_time: how long perf had kept it disabled when it was last started
+ * @disables: perf_event_nr_disables() when it was last started
+ * @cpu: the CPU on which it was last started
  * @interval: the least time between samples, if a frequency was asked for
  * @unsampled: what it has counted since its last sample
  * @due: with @interval, the earliest time for its next
- * @paid_until: the time up to which its samples have used up the rate limit
+ * @next_allowed: the earliest time for a sample under the system's rate limit
  * @dropped: samples withheld, and not yet reported as lost
- * @reader: the thread that needs its samples in order, or NULL
  * @opener: the process that opened it
  * @asked_cpu: the CPU that the process named
  * @given_cpu: the CPU on which the event was put instead
@@ -59,13 +55,13 @@ struct gpu_event {
 	bool running;
 	bool revoked;
 
-	u64 off_time;
+	unsigned int disables;
+	int cpu;
 	u64 interval;
 	u64 unsampled;
 	u64 due;
-	u64 paid_until;
+	u64 next_allowed;
 	u64 dropped;
-	struct gpu_reader *reader;
 	pid_t opener;
 	int asked_cpu;
 	int given_cpu;
@@ -78,18 +74,19 @@ struct gpu_event {
  * @event_size: the size of its structure that starts with a &struct gpu_event
  * @groups: its sysfs groups: "events", "format" and any others
  * @init: prepare a new, zeroed PMU, which will outlive every device
- * @open: check an event's encoding, and get the hardware ready for it. It
- *	may change @event->event->attr's period and frequency. Under the mutex.
+ * @open: check an event's encoding, and get the hardware ready for it.
+ *	Under the mutex.
  * @close: undo @open. The event is off the list and stopped. Under the mutex.
  * @start: optional: an event has gone on the PMU. Locked. This may be inside
  *	the scheduler, so waking a thread takes an irq_work. Perf stops and
  *	starts events whenever it reschedules them, and when they move to
- *	another CPU; @renewed is true only if the event was disabled between.
- * @stop: optional: it has come off. Locked, and in the same places.
+ *	another CPU; @reenabled is true only if the event was disabled between.
+ * @stop: optional: it has come off. Locked, in the same places, and also from
+ *	inside gpu_event_sample().
  * @update: optional: report what can be had without sleeping. It is called
  *	before events are read, started or stopped. Locked.
  * @flush: optional: report all that the GPU has finished. Under the mutex,
- *	while some event is open.
+ *	just before the GPU goes away.
  */
 struct gpu_pmu_kind {
 	const char *name;
@@ -100,7 +97,7 @@ struct gpu_pmu_kind {
 	void (*init)(struct gpu_pmu *pmu);
 	int (*open)(struct gpu_pmu *pmu, struct gpu_event *event);
 	void (*close)(struct gpu_pmu *pmu, struct gpu_event *event);
-	void (*start)(struct gpu_pmu *pmu, struct gpu_event *event, bool renewed);
+	void (*start)(struct gpu_pmu *pmu, struct gpu_event *event, bool reenabled);
 	void (*stop)(struct gpu_pmu *pmu, struct gpu_event *event);
 	void (*update)(struct gpu_pmu *pmu);
 	void (*flush)(struct gpu_pmu *pmu);
@@ -111,16 +108,18 @@ struct gpu_pmu_kind {
  * @pmu: perf's side of it
  * @kind: its driver
  * @number: the number in its name
- * @mutex: see above. Perf takes it with the mutex of an event context held,
- *	so it cannot be held while opening, closing or moving an event.
+ * @mutex: covers opening, closing, and adding or removing the device. Perf takes
+ *	it under the mutex of an event context, so it must not be held across a
+ *	call that opens, closes or moves an event.
  * @present: it has a device; changed under the mutex
  * @events: the open events of that device
- * @lock: see above
+ * @lock: covers the events' state
  * @cpu: the CPU that its events are on
- * @mover: the task that is taking them to another, or NULL
- * @disabled: perf is in the middle of changing or reading them
- * @settled: when @update ran for that change, or 0
- * @claimed: some host has it, or is about to
+ * @migrating_task: the task that is taking them to another, or NULL
+ * @disabled: perf is between pmu_disable() and pmu_enable()
+ * @updated: when the kind's @update ran during that, or 0
+ * @sample_time: the time of the sample that is being written, or 0
+ * @claimed: a GPU driver has it, or is about to
  * @registered: perf knows it
  * @gpu: the name of the device
  * @node: its place among all GPU PMUs
@@ -138,9 +137,10 @@ struct gpu_pmu {
 
 	raw_spinlock_t lock;
 	int cpu;
-	struct task_struct *mover;
+	struct task_struct *migrating_task;
 	bool disabled;
-	u64 settled;
+	u64 updated;
+	u64 sample_time;
 	bool claimed;
 	bool registered;
 	const char *gpu;
@@ -166,7 +166,10 @@ struct gpu_sample {
 	u32 raw_size;
 };
 
-/* A driver's life with a device: claim, fill in, publish; then revoke, empty, release. */
+/*
+ * For a new device, claim the PMU, fill it in and publish it. To remove the device,
+ * revoke the PMU, free what belongs to the device, and release it.
+ */
 struct gpu_pmu *gpu_pmu_claim(const struct gpu_pmu_kind *kind, struct device *dev);
 int gpu_pmu_publish(struct gpu_pmu *pmu);
 void gpu_pmu_revoke(struct gpu_pmu *pmu);
@@ -174,9 +177,9 @@ void gpu_pmu_release(struct gpu_pmu *pmu);
 
 void gpu_pmu_call(struct gpu_pmu *pmu, void (*function)(struct gpu_pmu *, void *), void *argument);
 
-/* These are for locked code. */
+/* The caller of these is locked. */
 void gpu_pmu_report(struct gpu_pmu *pmu, u8 id, const struct gpu_sample *sample);
-void gpu_pmu_tally(struct gpu_pmu *pmu, u8 id, u64 amount);
+void gpu_pmu_count(struct gpu_pmu *pmu, u8 id, u64 amount);
 void gpu_event_sample(struct gpu_event *event, const struct gpu_sample *sample);
 void gpu_event_drop(struct gpu_event *event, u64 samples);
 
@@ -191,13 +194,13 @@ static inline bool gpu_event_follows(const struct gpu_event *event, const struct
 	return !event->pid || event->pid == owner;
 }
 
-/* Whether something that happened at a time, for an owner, concerns an event */
+/* Tell whether an event counts something that happened at @time for @owner. */
 static inline bool gpu_event_wants(const struct gpu_event *event, u64 time, const struct pid *owner)
 {
 	return time >= event->since && time < event->until && gpu_event_follows(event, owner);
 }
 
-/* Count, without a sample. Locked. */
+/* Add to the count without taking a sample. The caller is locked. */
 static inline void gpu_event_add(struct gpu_event *event, u64 amount)
 {
 	local64_add(amount, &event->event->count);

@@ -1,10 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * GPU PMUs, and the coming and going of their devices and CPUs
+/**
+ * DOC: The GPU PMU core
  *
- * perf_pmu_unregister() frees what open events still use, and a GPU can go at
- * any time. So a PMU, once made, stays. It is kept under its device's name for
- * when that comes back, which bounds their number by the number of slots.
+ * A GPU works on its own, for a process that may be asleep, and the CPU learns of
+ * that work later. So these PMUs have no counters to program. A PMU driver reports
+ * what happened, when, and for which process, and the core does perf's side::
+ *
+ *      perf core
+ *         |  open, start, stop, read              ^  counts and samples
+ *      event.c                                 sample.c
+ *         |  &struct gpu_pmu_kind                 ^  gpu_pmu_report()
+ *      PMU driver: fecs/ or pc/  -----------------+
+ *         |  registers, memory, owners
+ *      GPU driver: nouveau or amdgpu
+ *
+ * An event is the span of time for which it was enabled, and counts whatever turns
+ * out to have happened in that span. All times are those of gpu_pmu_now().
+ *
+ * Each PMU has a mutex, for opening and closing events and for adding and removing
+ * the device, and inside that a raw spinlock for the events' state. All events of
+ * a PMU are on one CPU, and gpu_pmu_call() runs a function there with the spinlock
+ * held, which is where samples can be written.
+ *
+ * This file adds and removes devices, and follows CPU hotplug. In Linux 6.12,
+ * perf_pmu_unregister() frees what open events still use, and a GPU can go at any
+ * time. So a PMU is never freed. It is kept under its device's name for when that
+ * comes back, which bounds the number of PMUs by the number of slots.
+ *
+ * See Documentation/admin-guide/perf/gpu-pmu.rst for what users see.
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
@@ -59,14 +82,14 @@ static int gpu_pmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 
 	WRITE_ONCE(pmu->cpu, target);
 	if (READ_ONCE(pmu->registered)) {
-		WRITE_ONCE(pmu->mover, current);
+		WRITE_ONCE(pmu->migrating_task, current);
 		perf_pmu_migrate_context(&pmu->pmu, cpu, target);
-		WRITE_ONCE(pmu->mover, NULL);
+		WRITE_ONCE(pmu->migrating_task, NULL);
 	}
 	return 0;
 }
 
-static void gpu_pmu_describe(struct gpu_pmu *pmu, const char *name)
+static void gpu_pmu_reset_template(struct gpu_pmu *pmu, const char *name)
 {
 	pmu->pmu = gpu_pmu_template;
 	pmu->pmu.name = name;
@@ -85,7 +108,7 @@ static struct gpu_pmu *gpu_pmu_new(const struct gpu_pmu_kind *kind, const char *
 		return ERR_PTR(-ENOMEM);
 
 	pmu->kind = kind;
-	gpu_pmu_describe(pmu, no_free_ptr(name));
+	gpu_pmu_reset_template(pmu, no_free_ptr(name));
 	pmu->number = number;
 	pmu->gpu = no_free_ptr(copy);
 	mutex_init(&pmu->mutex);
@@ -156,8 +179,10 @@ int gpu_pmu_publish(struct gpu_pmu *pmu)
 		int error = perf_pmu_register(&pmu->pmu, pmu->pmu.name, -1);
 
 		if (error) {
-			/* Perf leaves pointers to what it has freed. */
-			gpu_pmu_describe(pmu, pmu->pmu.name);
+			/*
+			 * A failed registration leaves pointers to freed memory in the structure.
+			 */
+			gpu_pmu_reset_template(pmu, pmu->pmu.name);
 			return error;
 		}
 		WRITE_ONCE(pmu->registered, true);
@@ -169,7 +194,7 @@ int gpu_pmu_publish(struct gpu_pmu *pmu)
 }
 
 /**
- * gpu_pmu_revoke() - cut the events off from a device that is going
+ * gpu_pmu_revoke() - detach the events from a device that is going away
  * @pmu: its PMU
  *
  * The driver gets a last @flush, and then @stop and @close for each event. The
@@ -205,5 +230,5 @@ static int __init gpu_pmu_init(void)
 	return min(gpu_pmu_cpuhp, 0);
 }
 
-/* Before any GPU's driver, even a built-in one */
+/* This has to run before any GPU's driver, even a built-in one. */
 subsys_initcall(gpu_pmu_init);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Perf's callbacks for the GPU PMUs
- *
- * What a GPU did becomes known later, so an event is not a counter that is on
- * or off. It is a span of time, and counts whatever turns out to lie in that.
+ * The perf core's callbacks for the GPU PMUs
  */
 #include <linux/math64.h>
 #include <linux/slab.h>
@@ -11,21 +8,24 @@
 
 #include "internal.h"
 
-/* Writing a sample or firing a tracepoint can come back here to read an event. */
-static DEFINE_PER_CPU(bool, gpu_pmu_inside);
+/*
+ * The PMU whose lock this CPU holds, or NULL. Writing a sample or firing a
+ * tracepoint under that lock can call back into this file, to read or stop an event.
+ */
+static DEFINE_PER_CPU(struct gpu_pmu *, gpu_pmu_locked);
 
 static unsigned long gpu_pmu_lock(struct gpu_pmu *pmu) __acquires(&pmu->lock)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&pmu->lock, flags);
-	__this_cpu_write(gpu_pmu_inside, true);
+	__this_cpu_write(gpu_pmu_locked, pmu);
 	return flags;
 }
 
 static void gpu_pmu_unlock(struct gpu_pmu *pmu, unsigned long flags) __releases(&pmu->lock)
 {
-	__this_cpu_write(gpu_pmu_inside, false);
+	__this_cpu_write(gpu_pmu_locked, NULL);
 	raw_spin_unlock_irqrestore(&pmu->lock, flags);
 }
 
@@ -35,7 +35,7 @@ struct gpu_call {
 	void *argument;
 };
 
-static void gpu_pmu_called(void *info)
+static void gpu_pmu_run_call(void *info)
 {
 	struct gpu_call *call = info;
 	unsigned long flags = gpu_pmu_lock(call->pmu);
@@ -45,7 +45,7 @@ static void gpu_pmu_called(void *info)
 }
 
 /**
- * gpu_pmu_call() - run a function locked, and where it can write samples
+ * gpu_pmu_call() - run a function locked on the PMU's CPU, where it can write samples
  * @pmu: the PMU
  * @function: runs on the PMU's CPU, with interrupts off
  * @argument: for @function
@@ -57,28 +57,32 @@ void gpu_pmu_call(struct gpu_pmu *pmu, void (*function)(struct gpu_pmu *, void *
 	struct gpu_call call = { pmu, function, argument };
 
 	might_sleep();
-	/* The hotplug lock would nest wrongly here. A CPU is replaced before it goes. */
-	while (smp_call_function_single(READ_ONCE(pmu->cpu), gpu_pmu_called, &call, true))
+	/*
+	 * Taking the hotplug lock here would invert the lock order. If the CPU has gone,
+	 * pmu->cpu already names another.
+	 */
+	while (smp_call_function_single(READ_ONCE(pmu->cpu), gpu_pmu_run_call, &call, true))
 		cpu_relax();
 }
 
 /*
- * Bring the counts up to date, and return the time for which they hold. All the
- * events that perf handles in one go get the same, so a group agrees with itself.
+ * Bring the counts up to date, and return the time for which they hold. All events
+ * between one pmu_disable() and pmu_enable() get the same time, so a group's counts
+ * agree.
  */
-static u64 gpu_pmu_settle(struct gpu_pmu *pmu)
+static u64 gpu_pmu_update(struct gpu_pmu *pmu)
 {
-	if (!pmu->disabled || !pmu->settled) {
-		pmu->settled = gpu_pmu_now();
+	if (!pmu->disabled || !pmu->updated) {
+		pmu->updated = gpu_pmu_now();
 		if (pmu->kind->update)
 			pmu->kind->update(pmu);
 	}
-	return pmu->settled;
+	return pmu->updated;
 }
 
 static void gpu_pmu_disable(struct pmu *pmu)
 {
-	to_gpu_pmu(pmu)->settled = 0;
+	to_gpu_pmu(pmu)->updated = 0;
 	to_gpu_pmu(pmu)->disabled = true;
 }
 
@@ -105,20 +109,21 @@ static void gpu_pmu_start(struct perf_event *perf, int flags)
 	unsigned long irq_flags = gpu_pmu_lock(pmu);
 
 	if (!event->running && !event->revoked) {
-		/* This grows only while the event is disabled, and not when it is rescheduled. */
-		u64 off_time = perf->tstamp - perf->total_time_enabled;
-		bool renewed = event->until != U64_MAX && off_time != event->off_time;
-		u64 now = gpu_pmu_settle(pmu);
+		unsigned int disables = perf_event_nr_disables(perf);
+		/* Perf also stops and starts an event that it only reschedules or moves. */
+		bool reenabled = event->until != U64_MAX && disables != event->disables;
+		u64 now = gpu_pmu_update(pmu);
 
-		if (renewed)
+		if (reenabled)
 			event->since = now;
 		if (event->interval)
 			event->interval = div64_u64(NSEC_PER_SEC, perf->attr.sample_freq) ?: 1;
 		event->until = U64_MAX;
-		event->off_time = off_time;
+		event->disables = disables;
+		event->cpu = smp_processor_id();
 		event->running = true;
 		if (pmu->kind->start)
-			pmu->kind->start(pmu, event, renewed);
+			pmu->kind->start(pmu, event, reenabled);
 	}
 	gpu_pmu_unlock(pmu, irq_flags);
 }
@@ -134,13 +139,23 @@ static void gpu_pmu_stop(struct perf_event *perf, int flags)
 {
 	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
 	struct gpu_event *event = perf->pmu_private;
-	unsigned long irq_flags = gpu_pmu_lock(pmu);
+	unsigned long irq_flags;
 
+	/* Perf may stop an event from inside its overflow, where the lock is held already. */
+	if (__this_cpu_read(gpu_pmu_locked) == pmu) {
+		if (event->running) {
+			event->until = pmu->sample_time ?: gpu_pmu_now();
+			gpu_event_stop(pmu, event);
+		}
+		return;
+	}
+
+	irq_flags = gpu_pmu_lock(pmu);
 	if (event->running) {
-		u64 now = gpu_pmu_settle(pmu);
+		u64 now = gpu_pmu_update(pmu);
 
 		/* A move to another CPU takes a grace period, during which counting goes on. */
-		if (!in_task() || current != READ_ONCE(pmu->mover))
+		if (!in_task() || current != READ_ONCE(pmu->migrating_task))
 			event->until = min(event->until, now);
 		gpu_event_report_drops(event);
 		gpu_event_stop(pmu, event);
@@ -161,16 +176,16 @@ static void gpu_pmu_read(struct perf_event *perf)
 	struct gpu_event *event = perf->pmu_private;
 	unsigned long flags;
 
-	if (in_nmi() || __this_cpu_read(gpu_pmu_inside))
+	if (in_nmi() || __this_cpu_read(gpu_pmu_locked))
 		return;
 
 	flags = gpu_pmu_lock(pmu);
 	if (event->running)
-		gpu_pmu_settle(pmu);
+		gpu_pmu_update(pmu);
 	gpu_pmu_unlock(pmu, flags);
 }
 
-/* Part an event from the driver. The caller holds the mutex. */
+/* Detach an event from the PMU driver. The caller holds the mutex. */
 void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event)
 {
 	unsigned long flags = gpu_pmu_lock(pmu);
@@ -186,7 +201,6 @@ void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event)
 
 static void gpu_event_free(struct gpu_event *event)
 {
-	gpu_reader_put(event->reader);
 	put_pid(event->pid);
 	kfree(event);
 }
@@ -242,20 +256,12 @@ static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	if (pid) {
 		event->pid = gpu_find_process(pid);
 		if (!event->pid)
-			return -ESRCH;
-	}
-
-	/* These are what a reader needs to sort the records, as the perf tool does. */
-	if (pmu->kind->flush && is_sampling_event(event->event) &&
-	    attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TIME)) {
-		event->reader = gpu_reader_get(pmu);
-		if (!event->reader)
-			return -ENOMEM;
+			return gpu_refuse(-ESRCH, "pid= names no process");
 	}
 
 	guard(mutex)(&pmu->mutex);
 	if (!pmu->present)
-		return -ENODEV;
+		return gpu_refuse(-ENODEV, "the GPU is gone");
 	if (gpu_event_is_copy_for_another_cpu(pmu, event)) {
 		pr_info_ratelimited("%s: a perf event counts for the whole GPU, so open it on only one CPU\n",
 				    pmu->pmu.name);
@@ -264,11 +270,6 @@ static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	error = pmu->kind->open(pmu, event);
 	if (error)
 		return error;
-
-	/* Perf would work out a period from when samples arrive, which is in batches. */
-	if (attr->freq && attr->sample_freq)
-		event->interval = NSEC_PER_SEC;
-	attr->freq = 0;
 
 	flags = gpu_pmu_lock(pmu);
 	list_add_tail(&event->node, &pmu->events);
@@ -281,7 +282,7 @@ static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
  * features one by one, such as counts of lost samples, before it tries without.
  * A GPU that is lent to a guest has no PMU here, so there is nothing to exclude.
  */
-static bool gpu_excludes_something(const struct perf_event_attr *attr)
+static bool gpu_attr_excludes_modes(const struct perf_event_attr *attr)
 {
 	return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
 	       attr->exclude_idle || attr->exclude_host;
@@ -297,28 +298,30 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 		return -ENOENT;
 
 	/*
-	 * Perf checks these too, but only after the hardware would have been started.
-	 * And it holds the lock of the leader's task, which starting or stopping a
+	 * Perf checks these too, but only after the hardware would have been started. For a
+	 * task's group it also holds that task's exec lock, which starting or stopping a
 	 * thread under our mutex may need.
 	 */
 	if (perf->cpu < 0 ||
 	    (perf->attach_state | perf->group_leader->attach_state) & PERF_ATTACH_TASK)
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "events cannot follow a task; use -a and pid=");
 	error = perf_allow_cpu();
 	if (error)
-		return error;
+		return gpu_refuse(error, "the caller may not open system-wide events");
 
-	if (gpu_excludes_something(&perf->attr))
-		return -EINVAL;
+	if (gpu_attr_excludes_modes(&perf->attr))
+		return gpu_refuse(-EINVAL, "a GPU has no CPU modes to exclude");
 	if (has_branch_stack(perf) || perf->attr.precise_ip)
-		return -EOPNOTSUPP;
+		return gpu_refuse(-EOPNOTSUPP, "there are no branch stacks or precise samples");
 
 	event = kzalloc(pmu->kind->event_size, GFP_KERNEL);
 	if (!event)
 		return -ENOMEM;
 	event->event = perf;
 	event->id = FIELD_GET(GPU_PMU_EVENT, perf->attr.config);
-	event->off_time = U64_MAX;
+	event->disables = UINT_MAX;
+	if (perf->attr.freq && perf->attr.sample_freq)
+		event->interval = NSEC_PER_SEC;
 	perf->pmu_private = event;
 	event->opener = current->tgid;
 	event->asked_cpu = perf->cpu;
@@ -331,8 +334,7 @@ static int gpu_pmu_event_init(struct perf_event *perf)
 		return error;
 	}
 
-	if (is_default_overflow_handler(perf))
-		perf->overflow_handler = gpu_event_output;
+	perf_event_init_device(perf);
 	perf->destroy = gpu_event_destroy;
 	return 0;
 }

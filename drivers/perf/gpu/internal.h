@@ -17,12 +17,6 @@ extern const struct pmu gpu_pmu_template;
 void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event);
 
 /* sample.c */
-void gpu_event_output(struct perf_event *event, struct perf_sample_data *data,
-		      struct pt_regs *regs);
 void gpu_event_report_drops(struct gpu_event *event);
-
-/* reader.c */
-struct gpu_reader *gpu_reader_get(struct gpu_pmu *pmu);
-void gpu_reader_put(struct gpu_reader *reader);
 
 #endif

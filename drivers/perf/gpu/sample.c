@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counting what a GPU did, and writing samples that describe the GPU and not
- * whatever the CPU was doing when it found out
+ * Counts what a GPU did, and writes its samples
  */
 #include <linux/jiffies.h>
 #include <linux/pid_namespace.h>
 
 #include "internal.h"
-#include "pace.h"
+#include "rate.h"
 
-/* What perf leaves in hw.interrupts while it throttles an event */
-#define THROTTLED		(~0ULL)
-
-/* Two clocks that were read further apart than this are read again. */
+/* If reading the two clocks took longer than this, it was interrupted, and is repeated. */
 #define CLOCK_GAP_NS		2000
 #define CLOCK_TRIES		3
 
@@ -30,85 +26,69 @@ static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
 	return theirs - (before + gap / 2 - time);
 }
 
-/* As perf_event_output(), but the address is a process's, whichever mode the CPU is in. */
-void gpu_event_output(struct perf_event *perf, struct perf_sample_data *data, struct pt_regs *regs)
+/*
+ * A late sample can reach the perf tool after the record of its owner's exit, when
+ * the tool has forgotten the owner's name. So repeat the name before such a sample.
+ */
+static void gpu_write_comm_if_exiting(struct perf_event *perf,
+				      const struct perf_device_sample *sample)
 {
-	typeof(data->tid_entry) owner = data->tid_entry;
+	struct task_struct *task = pid_task(sample->pid, PIDTYPE_TGID);
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		char comm[TASK_COMM_LEN];
+	} record;
 	struct perf_output_handle handle;
-	struct perf_event_header header;
-	u64 time = data->time;
+	struct perf_sample_data id;
 
-	guard(rcu)();
-	perf_prepare_sample(data, perf, regs);
-	perf_prepare_header(&header, data, perf, regs);
-	header.misc = PERF_RECORD_MISC_USER;
-
-	if (perf_output_begin(&handle, data, perf, header.size))
+	if (likely(!task || !(task->flags & PF_EXITING)))
 		return;
-	/* If the ring was full, that has put the current task and time here for its report. */
-	data->tid_entry = owner;
-	data->time = time;
-	perf_output_sample(&handle, &header, data, perf);
+
+	record.header = (struct perf_event_header) { PERF_RECORD_COMM, 0, sizeof(record) };
+	record.pid = pid_nr_ns(sample->pid, perf->ns);
+	record.tid = record.pid;
+	strscpy_pad(record.comm, task->comm);
+	perf_event_header__init_id(&record.header, &id, perf);
+	if (!record.pid || perf_output_begin(&handle, &id, perf, record.header.size))
+		return;
+
+	id.tid_entry.pid = record.pid;
+	id.tid_entry.tid = record.pid;
+	id.time = sample->time - 1;
+	perf_output_put(&handle, record);
+	perf_event__output_id_sample(perf, &handle, &id);
 	perf_output_end(&handle);
-}
-
-/* Leave empty what perf would fill in from the current task. */
-static void gpu_sample_blank(struct perf_sample_data *data, u64 wanted)
-{
-	data->regs_user = (struct perf_regs){ .abi = PERF_SAMPLE_REGS_ABI_NONE };
-	data->regs_intr = data->regs_user;
-	if (wanted & PERF_SAMPLE_REGS_USER)
-		data->dyn_size += sizeof(u64);
-	if (wanted & PERF_SAMPLE_REGS_INTR)
-		data->dyn_size += sizeof(u64);
-
-	data->phys_addr = 0;
-	data->cgroup = 0;
-	data->data_page_size = 0;
-	data->code_page_size = 0;
-	data->sample_flags |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR |
-			      PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-			      PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
 }
 
 static void gpu_sample_write(struct perf_event *perf, const struct gpu_sample *sample, u64 period)
 {
 	struct perf_raw_record raw = { .frag = { .data = sample->raw, .size = sample->raw_size } };
-	u64 chain[] = { sample->ip ? 2 : 0, PERF_CONTEXT_USER, sample->ip };
-	u64 wanted = perf->attr.sample_type;
-	struct perf_sample_data data;
-	struct pt_regs regs = {};
+	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
+	struct perf_device_sample out = {
+		.pid = sample->owner,
+		.ip = sample->ip,
+		.addr = sample->addr,
+		.period = period,
+		.raw = sample->raw ? &raw : NULL,
+	};
 
-	perf_sample_data_init(&data, 0, period);
-	gpu_sample_blank(&data, wanted);
-
-	/* As for any task: 0 is outside the reader's namespace, and -1 is nobody. */
-	data.tid_entry.pid = sample->owner ? pid_nr_ns(sample->owner, perf->ns) : -1;
-	data.tid_entry.tid = data.tid_entry.pid;
-	data.ip = sample->ip;
-	data.addr = sample->addr;
-	data.sample_flags |= PERF_SAMPLE_TID | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
-
-	if (wanted & PERF_SAMPLE_TIME) {
-		data.time = gpu_time_in_clock_of(perf, sample->time);
-		data.sample_flags |= PERF_SAMPLE_TIME;
+	guard(rcu)();
+	if (perf->attr.sample_type & PERF_SAMPLE_TIME) {
+		out.time = gpu_time_in_clock_of(perf, sample->time);
+		/* Only a reader that sorts records of all kinds by time sets this. */
+		if (perf->attr.sample_id_all)
+			gpu_write_comm_if_exiting(perf, &out);
 	}
-	if (wanted & PERF_SAMPLE_CALLCHAIN) {
-		data.callchain = (struct perf_callchain_entry *)chain;
-		data.dyn_size += (1 + chain[0]) * sizeof(u64);
-		data.sample_flags |= PERF_SAMPLE_CALLCHAIN;
-	}
-	if (sample->raw)
-		perf_sample_save_raw_data(&data, perf, &raw);
 
-	/* A BPF program may unwind from these. */
-	perf_fetch_caller_regs(&regs);
-	perf_event_overflow(perf, &data, &regs);
+	pmu->sample_time = sample->time;
+	perf_event_device_overflow(perf, &out);
+	pmu->sample_time = 0;
 }
 
 static bool gpu_event_can_write(const struct gpu_event *event)
 {
-	return event->running && READ_ONCE(event->event->oncpu) == smp_processor_id();
+	return event->running && event->cpu == smp_processor_id();
 }
 
 /**
@@ -118,7 +98,7 @@ static bool gpu_event_can_write(const struct gpu_event *event)
  */
 void gpu_event_drop(struct gpu_event *event, u64 samples)
 {
-	/* The perf tool adds up the two ways of saying it, so use just one. */
+	/* The perf tool adds up both ways of reporting a loss, so use only one. */
 	if (event->event->attr.read_format & PERF_FORMAT_LOST)
 		atomic64_add(samples, &event->event->lost_samples);
 	else
@@ -134,18 +114,15 @@ void gpu_event_report_drops(struct gpu_event *event)
 }
 
 /*
- * Perf limits the samples that arrive in one tick. A batch holds those of many
- * ticks, and an idle CPU has none, so the limit goes by the samples' own times.
+ * Perf's own throttle counts the samples that arrive in one tick, but a batch holds
+ * those of many ticks. So the driver applies the same limit to the samples' own
+ * times.
  */
 static bool gpu_event_within_limit(struct gpu_event *event, u64 time)
 {
 	u32 cost = (u32)NSEC_PER_SEC / max(READ_ONCE(sysctl_perf_event_sample_rate), 1);
-	struct hw_perf_event *hw = &event->event->hw;
 
-	if (hw->interrupts == THROTTLED || !gpu_pace(&event->paid_until, time, cost, TICK_NSEC))
-		return false;
-	hw->interrupts = 0;
-	return true;
+	return gpu_rate_allows(&event->next_allowed, time, cost, TICK_NSEC);
 }
 
 /**
@@ -164,7 +141,7 @@ void gpu_event_sample(struct gpu_event *event, const struct gpu_sample *sample)
 
 	period = ++event->unsampled;
 	if (event->interval ?
-	    !gpu_pace(&event->due, sample->time, event->interval, event->interval / 2) :
+	    !gpu_rate_allows(&event->due, sample->time, event->interval, event->interval / 2) :
 	    period < perf->hw.sample_period)
 		return;
 	event->unsampled = 0;
@@ -175,10 +152,6 @@ void gpu_event_sample(struct gpu_event *event, const struct gpu_sample *sample)
 	}
 	gpu_event_report_drops(event);
 	gpu_sample_write(perf, sample, period);
-
-	/* PERF_EVENT_IOC_REFRESH has run out, and the disable comes only after this batch. */
-	if (READ_ONCE(perf->pending_disable))
-		event->until = sample->time;
 }
 
 /**
@@ -198,12 +171,12 @@ void gpu_pmu_report(struct gpu_pmu *pmu, u8 id, const struct gpu_sample *sample)
 }
 
 /**
- * gpu_pmu_tally() - count what has neither a time nor an owner
+ * gpu_pmu_count() - count what has neither a time nor an owner
  * @pmu: the PMU
  * @id: which event; all that are enabled count it, whatever their pid filter
  * @amount: how much
  */
-void gpu_pmu_tally(struct gpu_pmu *pmu, u8 id, u64 amount)
+void gpu_pmu_count(struct gpu_pmu *pmu, u8 id, u64 amount)
 {
 	struct gpu_event *event;
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What an NVIDIA GPU's driver, the host, does to get a PMU gpu_ctxsw_N
+ * What an NVIDIA GPU's driver does to get a PMU gpu_ctxsw_N
  *
- * The host allocates a ring and registers. From then on it says when the
+ * The GPU driver allocates a ring and registers. From then on it says when the
  * graphics engine starts and stops, and which process each context belongs to,
  * and it puts the words from gpu_fecs_header() into every context's image.
  *
  * All these functions but gpu_fecs_header() and gpu_fecs_is_ring_full() may
- * sleep, and may call the host's operations, so the host must not hold a lock
- * that those take.
+ * sleep, and may call the GPU driver's operations, so the caller must not hold
+ * a lock that those take.
  */
 #ifndef _LINUX_PERF_GPU_FECS_H
 #define _LINUX_PERF_GPU_FECS_H
@@ -35,11 +35,11 @@ enum gpu_fecs_aperture {
 };
 
 /**
- * struct gpu_fecs_ops - the host's registers and memory
+ * struct gpu_fecs_ops - the GPU's registers and memory
  * @read: read the register at an offset in BAR0
  * @write: write one, after all earlier stores to the ring
  * @ring_get: optional: make the ring reachable, and the GPU's writes visible.
- *	It may sleep. If a host has this, its operations are called only in
+ *	It may sleep. If a driver has this, its operations are called only in
  *	process context, and events' counts lag. If not, they must not sleep.
  * @ring_put: undo @ring_get, and make the CPU's writes visible
  * @ring_read: copy whole words from an offset in the ring, in the GPU's byte

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How the driver of an AMD gfx9 GPU, the host, gets a PMU gpu_pc_N for it
+ * How the driver of an AMD gfx9 GPU gets a PMU gpu_pc_N for it
  *
- * The PMU knows the register sequences. The host knows where the registers
+ * The PMU knows the register sequences. The GPU driver knows where the registers
  * are, when they may be touched, and which process has which PASID.
  */
 #ifndef _LINUX_PERF_GPU_PC_H
@@ -32,7 +32,7 @@ enum gpu_pc_segment {
 
 /**
  * enum gpu_pc_access - the answer to a request for the registers
- * @GPU_PC_GRANTED: they are the caller's
+ * @GPU_PC_GRANTED: the caller may use them
  * @GPU_PC_ASLEEP: the GPU is powered down, so it has no waves
  * @GPU_PC_UNAVAILABLE: it is being reset, or is gone
  */
@@ -43,8 +43,8 @@ enum gpu_pc_access {
 };
 
 /**
- * struct gpu_pc_host_ops - what every host provides; all may sleep
- * @lock: keep the GPU as it is, and all others off GRBM_GFX_INDEX. It should
+ * struct gpu_pc_host_ops - what every GPU driver provides; all may sleep
+ * @lock: hold off resets, power changes and other users of GRBM_GFX_INDEX. It should
  *	neither wake the GPU nor wait for a reset to end.
  * @unlock: undo a @lock that was granted. The selector is back at broadcast.
  * @read: read the register at a dword offset; locked
@@ -61,15 +61,15 @@ struct gpu_pc_host_ops {
 };
 
 /**
- * struct gpu_pc_trap_ops - what a host with a safe trap handler adds
+ * struct gpu_pc_trap_ops - what a GPU driver with a safe trap handler adds
  * @clock: return, in nanoseconds, the clock that the handler reads; locked
  * @quiesce: wait, for a bounded time, until no wave is inside the handler;
  *	not locked
  * @tick_ns: the length of one tick of that clock
  *
  * A host trap hits the waves of all processes. A first-level handler is safe if
- * it lets a wave go on unless GPU_PC_TRAP_FLAG is set for its process. Such a
- * host selects CONFIG_GPU_PC_PMU_HOST_TRAP.
+ * it lets a wave go on unless GPU_PC_TRAP_FLAG is set for its process. These
+ * operations are used only with CONFIG_GPU_PC_PMU_HOST_TRAP.
  */
 struct gpu_pc_trap_ops {
 	u64 (*clock)(struct gpu_pc_host *host);
@@ -115,7 +115,7 @@ struct gpu_pc_buffer;
  * struct gpu_pc_process - a GPU address space that can take host traps
  * @owner: its thread group
  * @flags: the flag word of its first-level handler. While the process is
- *	added, the host must not write it.
+ *	added, the GPU driver must not write it.
  * @buffer: GPU_PC_BUFFER_SIZE zeroed bytes for its second-level handler,
  *	coherent between the CPU's atomic operations and the GPU's
  * @node: private

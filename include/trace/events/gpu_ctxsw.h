@@ -81,7 +81,7 @@ TRACE_EVENT_FN(gpu_ctxsw_switch,
 			 __entry->restore_ns, __entry->switch_ns, __entry->age),
 	       gpu_ctxsw_trace_on, gpu_ctxsw_trace_off);
 
-/* Which context was loaded is known up to here, and then not until the next switch. */
+/* From here until the next switch, it is unknown which context is loaded. */
 TRACE_EVENT_FN(gpu_ctxsw_gap,
 	       TP_PROTO(u32 gpu, u8 reason, u64 age),
 	       TP_ARGS(gpu, reason, age),

@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From batches of records to counts, samples and tracepoints
+ * Turns batches of records into counts, samples and tracepoints
  *
- * Time is charged to a context only while the trace is known to be whole. At
- * a gap, its slice ends where it was last seen, and none begins until a record
- * or the engine's register says which context is loaded.
+ * A slice is the time for which one context stays loaded. It is charged to that
+ * context only while no record is missing. At a gap, the slice ends at the last
+ * time that is certain, and the next begins when a record or the engine's register
+ * says which context is loaded.
  */
 #include "fecs.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/gpu_ctxsw.h>
 
-/* The longest from the engine's naming a new context to the record of that switch */
+/* The longest wait for a record after the engine's register has named a new context */
 #define SILENT_NS	(10 * NSEC_PER_MSEC)
 /* How far the times of two batches may disagree */
 #define JITTER_NS	(20 * NSEC_PER_USEC)
 
-static struct pid *pid_of(const struct fecs_owner *owner)
+static struct pid *fecs_owner_pid(const struct fecs_owner *owner)
 {
 	return owner ? owner->pid : NULL;
 }
 
-static u64 age_of(u64 time)
+static u64 fecs_age(u64 time)
 {
 	u64 now = gpu_pmu_now();
 
@@ -33,12 +34,13 @@ static u64 fecs_slice(const struct fecs_loaded *loaded, const struct gpu_event *
 {
 	u64 from = max(loaded->since, event->since), to = min(end, event->until);
 
-	return from < to && gpu_event_follows(event, pid_of(loaded->owner)) ? to - from : 0;
+	return from < to && gpu_event_follows(event, fecs_owner_pid(loaded->owner)) ? to - from : 0;
 }
 
 /*
- * A switch that was under way makes the present slice look a little too long.
- * A count cannot go back, so it then waits for the truth to catch up.
+ * If a switch was under way at the last poll, the present slice was counted a
+ * little too long. A count must not decrease, so it then stays as it is until the
+ * true total has passed it.
  */
 static void fecs_show_residency(struct gpu_fecs *fecs)
 {
@@ -58,7 +60,7 @@ static void fecs_show_residency(struct gpu_fecs *fecs)
 	}
 }
 
-/* Charge the loaded context for as long as it was seen, and for no more. */
+/* Charge the loaded context up to the last time at which it was known to be loaded. */
 static void fecs_end_slice(struct gpu_fecs *fecs)
 {
 	struct gpu_event *event;
@@ -74,20 +76,20 @@ static void fecs_end_slice(struct gpu_fecs *fecs)
 
 static void fecs_gap(struct gpu_fecs *fecs, enum fecs_gap reason)
 {
-	trace_gpu_ctxsw_gap(fecs->pmu.number, reason, age_of(fecs->loaded.seen));
+	trace_gpu_ctxsw_gap(fecs->pmu.number, reason, fecs_age(fecs->loaded.seen));
 	fecs_end_slice(fecs);
 	fecs->loaded.source = FECS_UNKNOWN;
-	fecs->loaded.doubted = 0;
+	fecs->loaded.mismatch_since = 0;
 }
 
-static void fecs_lose(struct gpu_fecs *fecs, enum fecs_gap reason)
+static void fecs_count_lost(struct gpu_fecs *fecs, enum fecs_gap reason)
 {
 	fecs_gap(fecs, reason);
 	fecs->stats.lost++;
-	gpu_pmu_tally(&fecs->pmu, FECS_LOST, 1);
+	gpu_pmu_count(&fecs->pmu, FECS_LOST, 1);
 }
 
-static void fecs_load(struct gpu_fecs *fecs, u32 context, const struct fecs_owner *owner, u64 time)
+static void fecs_set_loaded(struct gpu_fecs *fecs, u32 context, const struct fecs_owner *owner, u64 time)
 {
 	struct fecs_loaded *loaded = &fecs->loaded;
 
@@ -96,7 +98,7 @@ static void fecs_load(struct gpu_fecs *fecs, u32 context, const struct fecs_owne
 	loaded->owner = owner;
 	loaded->since = context ? time : U64_MAX;
 	loaded->seen = time;
-	loaded->doubted = 0;
+	loaded->mismatch_since = 0;
 	loaded->silent = false;
 }
 
@@ -156,7 +158,7 @@ static void fecs_count(struct gpu_fecs *fecs, const struct fecs_switch *s, struc
 	}
 }
 
-static struct gpu_ctxsw_side fecs_side(u32 context, const struct fecs_owner *owner)
+static struct gpu_ctxsw_side fecs_trace_side(u32 context, const struct fecs_owner *owner)
 {
 	if (!owner)
 		return (struct gpu_ctxsw_side){ "", -1, context };
@@ -166,9 +168,9 @@ static struct gpu_ctxsw_side fecs_side(u32 context, const struct fecs_owner *own
 static noinline void fecs_trace(struct gpu_fecs *fecs, const struct fecs_switch *s,
 				const struct fecs_owner *prev, const struct fecs_owner *next)
 {
-	struct gpu_ctxsw_side from = fecs_side(s->prev, prev), to = fecs_side(s->next, next);
+	struct gpu_ctxsw_side from = fecs_trace_side(s->prev, prev), to = fecs_trace_side(s->next, next);
 	struct gpu_ctxsw_times times = {
-		.age = age_of(s->last),
+		.age = fecs_age(s->last),
 		.preempt = fecs_span(s, FECS_REQUEST, FECS_ACK),
 		.save = fecs_span(s, FECS_ACK, FECS_SAVE_END),
 		.restore = fecs_span(s, FECS_RESTORE_START, FECS_CONTEXT_START),
@@ -186,22 +188,25 @@ static void fecs_account_switch(struct gpu_fecs *fecs, const struct fecs_switch 
 	struct fecs_loaded *loaded = &fecs->loaded;
 
 	if (loaded->source != FECS_UNKNOWN && loaded->context == s->prev) {
-		/* Not the table's owner: that address may have changed hands since. */
+		/* Do not look it up again: another process may have that address by now. */
 		prev = loaded->owner;
 	} else {
-		/* The register can be one switch ahead. Two records that do not join cannot. */
+		/*
+		 * The register may be one switch ahead, but between two records a mismatch is a
+		 * loss.
+		 */
 		if (loaded->source == FECS_BY_RECORD)
-			fecs_lose(fecs, FECS_GAP_OVERFLOW);
+			fecs_count_lost(fecs, FECS_GAP_OVERFLOW);
 		loaded->since = U64_MAX;
 		prev = fecs_owner(fecs, s->prev);
 	}
 
 	fecs->stats.ownerless += s->next && !next;
-	fecs->stats.unknown_tags += s->strange;
-	fecs_count(fecs, s, pid_of(prev), pid_of(next));
+	fecs->stats.unknown_tags += s->unknown_tags;
+	fecs_count(fecs, s, fecs_owner_pid(prev), fecs_owner_pid(next));
 	if (trace_gpu_ctxsw_switch_enabled())
 		fecs_trace(fecs, s, prev, next);
-	fecs_load(fecs, s->next, next, s->last);
+	fecs_set_loaded(fecs, s->next, next, s->last);
 }
 
 static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record *record)
@@ -211,7 +216,10 @@ static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record 
 	if (fecs_decode(record, &fecs->clock, s)) {
 		bool follows = s->last + JITTER_NS >= fecs->latest;
 
-		/* Even if not, so that a wrong time costs one record and not all before it. */
+		/*
+		 * Update this even for a bad record, so that one wrong time invalidates only one
+		 * record.
+		 */
 		fecs->latest = s->last;
 		if (follows) {
 			fecs_account_switch(fecs, s);
@@ -222,11 +230,11 @@ static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record 
 	fecs_gap(fecs, FECS_GAP_INVALID);
 	fecs->loaded.silent = false;
 	fecs->stats.invalid++;
-	gpu_pmu_tally(&fecs->pmu, FECS_INVALID, 1);
+	gpu_pmu_count(&fecs->pmu, FECS_INVALID, 1);
 }
 
 /* No record has come. The engine's own register tells whether one should have. */
-static void fecs_account_lull(struct gpu_fecs *fecs, u32 context, u64 time)
+static void fecs_account_no_record(struct gpu_fecs *fecs, u32 context, u64 time)
 {
 	struct fecs_loaded *loaded = &fecs->loaded;
 
@@ -234,14 +242,14 @@ static void fecs_account_lull(struct gpu_fecs *fecs, u32 context, u64 time)
 		return;
 
 	if (loaded->source == FECS_UNKNOWN) {
-		fecs_load(fecs, context, fecs_owner(fecs, context), time);
+		fecs_set_loaded(fecs, context, fecs_owner(fecs, context), time);
 		loaded->source = FECS_BY_REGISTER;
-	} else if (!loaded->doubted && context == loaded->context) {
+	} else if (!loaded->mismatch_since && context == loaded->context) {
 		loaded->seen = time;
-	} else if (!loaded->doubted) {
-		loaded->doubted = time;
-	} else if (time - loaded->doubted >= SILENT_NS) {
-		fecs_lose(fecs, FECS_GAP_SILENT);
+	} else if (!loaded->mismatch_since) {
+		loaded->mismatch_since = time;
+	} else if (time - loaded->mismatch_since >= SILENT_NS) {
+		fecs_count_lost(fecs, FECS_GAP_SILENT);
 		loaded->silent = true;
 	}
 }
@@ -251,7 +259,7 @@ void fecs_account_batch(struct gpu_fecs *fecs)
 	const struct fecs_batch *batch = &fecs->batch;
 
 	if (batch->gap != FECS_GAP_NONE)
-		fecs_lose(fecs, batch->gap);
+		fecs_count_lost(fecs, batch->gap);
 
 	for (unsigned int i = 0; i < batch->count; i++)
 		fecs_account_record(fecs, &batch->records[i]);
@@ -260,7 +268,7 @@ void fecs_account_batch(struct gpu_fecs *fecs)
 	if (batch->complete && batch->count)
 		fecs->loaded.seen = max(fecs->loaded.seen, batch->time);
 	else if (batch->complete)
-		fecs_account_lull(fecs, batch->loaded, batch->time);
+		fecs_account_no_record(fecs, batch->loaded, batch->time);
 	fecs_show_residency(fecs);
 }
 
@@ -274,7 +282,7 @@ static void fecs_count_reset(struct gpu_fecs *fecs)
 {
 	struct gpu_sample sample = {
 		.time = gpu_pmu_now(),
-		.owner = pid_of(fecs->loaded.owner),
+		.owner = fecs_owner_pid(fecs->loaded.owner),
 		.addr = fecs->loaded.owner ? fecs->loaded.context : 0,
 	};
 	struct gpu_event *event;
@@ -287,7 +295,7 @@ static void fecs_count_reset(struct gpu_fecs *fecs)
 	}
 }
 
-/* The ring will not be read for a while. With FECS_GAP_NONE, nobody is left to care. */
+/* Tracing stops. FECS_GAP_NONE means that no event or tracepoint is left to tell. */
 void fecs_account_end(struct gpu_fecs *fecs, enum fecs_gap reason)
 {
 	if (reason == FECS_GAP_RESET)
@@ -297,7 +305,7 @@ void fecs_account_end(struct gpu_fecs *fecs, enum fecs_gap reason)
 	fecs_account_start(fecs);
 }
 
-/* A context can stay loaded after it is destroyed. That time is nobody's. */
+/* A context can stay loaded after it is destroyed. That time is charged to no process. */
 void fecs_account_forget(struct gpu_fecs *fecs, const struct fecs_owner *owner)
 {
 	if (fecs->loaded.owner == owner)

@@ -12,10 +12,10 @@
 /* Over less than this, the error of a reading would swamp the rate. */
 #define SHORTEST_SPAN_NS	(10 * NSEC_PER_USEC)
 #define USUAL_SPAN_NS		NSEC_PER_MSEC
-/* The slowest input in use makes a rate of 2.6. Beyond this, PTIMER has been set. */
-#define WILDEST_RATE		4
+/* The slowest input clock in use gives a rate of 2.6. Beyond this limit, PTIMER has been set. */
+#define MAX_RATE		4
 
-/* Begin afresh, as PTIMER may have been set. A rate that was measured before is kept. */
+/* Discard the earlier readings, since PTIMER may have been set, but keep the measured rate. */
 void fecs_clock_start(struct fecs_clock *clock, struct fecs_instant now)
 {
 	*clock = (struct fecs_clock){ now, now, now, clock->rate ?: FECS_RATE_ONE };
@@ -35,7 +35,7 @@ void fecs_clock_update(struct fecs_clock *clock, struct fecs_instant now)
 	gpu_span = (now.gpu - clock->base.gpu) & FECS_PTIMER_MASK;
 	if (cpu_span < SHORTEST_SPAN_NS)
 		return;
-	if (gpu_span < cpu_span / WILDEST_RATE || cpu_span < gpu_span / WILDEST_RATE)
+	if (gpu_span < cpu_span / MAX_RATE || cpu_span < gpu_span / MAX_RATE)
 		fecs_clock_start(clock, now);
 	else
 		clock->rate = mul_u64_u64_div_u64(cpu_span, FECS_RATE_ONE, gpu_span);

@@ -36,8 +36,8 @@ void fecs_clock_start(struct fecs_clock *clock, struct fecs_instant now);
 void fecs_clock_update(struct fecs_clock *clock, struct fecs_instant now);
 
 /*
- * Return how long before the latest instant a time was, on the CPU's clock. One
- * that is yet to come wraps round to decades, which is before that clock began.
+ * Return how long before the latest reading a GPU time was, on the CPU's clock. A
+ * time in the future wraps to an age of decades, which fecs_decode() rejects.
  */
 static inline u64 fecs_clock_age(const struct fecs_clock *clock, u64 gpu)
 {

@@ -10,24 +10,24 @@
 
 #include "fecs.h"
 
-static void *ring_seek(struct seq_file *file, loff_t *position)
+static void *fecs_ring_seq_start(struct seq_file *file, loff_t *position)
 {
 	struct gpu_fecs *fecs = file->private;
 
 	return *position < fecs->host.records ? position : NULL;
 }
 
-static void *ring_next(struct seq_file *file, void *item, loff_t *position)
+static void *fecs_ring_seq_next(struct seq_file *file, void *item, loff_t *position)
 {
 	++*position;
-	return ring_seek(file, position);
+	return fecs_ring_seq_start(file, position);
 }
 
-static void ring_stop(struct seq_file *file, void *item)
+static void fecs_ring_seq_stop(struct seq_file *file, void *item)
 {
 }
 
-static int ring_show(struct seq_file *file, void *item)
+static int fecs_ring_seq_show(struct seq_file *file, void *item)
 {
 	struct gpu_fecs *fecs = file->private;
 	u32 slot = *(loff_t *)item;
@@ -39,7 +39,7 @@ static int ring_show(struct seq_file *file, void *item)
 		fecs_ring_peek(fecs, slot, &record);
 	}
 
-	/* The format has a kernel address in the brackets. This is the offset in the ring. */
+	/* nvgpu prints a kernel address in the brackets. This prints the offset in the ring. */
 	seq_printf(file, "record #%u (%016zx)\n", slot, slot * sizeof(record));
 	seq_printf(file, "\tmagic_lo=%08x\n", le32_to_cpu(record.magic_lo));
 	seq_printf(file, "\tmagic_hi=%08x\n", le32_to_cpu(record.magic_hi));
@@ -61,15 +61,15 @@ static int ring_show(struct seq_file *file, void *item)
 	return 0;
 }
 
-static const struct seq_operations ring_sops = {
-	.start	= ring_seek,
-	.next	= ring_next,
-	.stop	= ring_stop,
-	.show	= ring_show,
+static const struct seq_operations fecs_ring_sops = {
+	.start	= fecs_ring_seq_start,
+	.next	= fecs_ring_seq_next,
+	.stop	= fecs_ring_seq_stop,
+	.show	= fecs_ring_seq_show,
 };
-DEFINE_SEQ_ATTRIBUTE(ring);
+DEFINE_SEQ_ATTRIBUTE(fecs_ring);
 
-static int mailbox_show(struct seq_file *file, unsigned int number)
+static int fecs_mailbox_show(struct seq_file *file, unsigned int number)
 {
 	struct gpu_fecs *fecs = file->private;
 
@@ -80,24 +80,24 @@ static int mailbox_show(struct seq_file *file, unsigned int number)
 	return 0;
 }
 
-static int write_index_show(struct seq_file *file, void *unused)
+static int fecs_write_index_show(struct seq_file *file, void *unused)
 {
-	return mailbox_show(file, 0);
+	return fecs_mailbox_show(file, 0);
 }
-DEFINE_SHOW_ATTRIBUTE(write_index);
+DEFINE_SHOW_ATTRIBUTE(fecs_write_index);
 
-static int read_index_show(struct seq_file *file, void *unused)
+static int fecs_read_index_show(struct seq_file *file, void *unused)
 {
-	return mailbox_show(file, 1);
+	return fecs_mailbox_show(file, 1);
 }
-DEFINE_SHOW_ATTRIBUTE(read_index);
+DEFINE_SHOW_ATTRIBUTE(fecs_read_index);
 
 struct snapshot {
 	struct fecs_stats stats;
 	u64 rate;
 };
 
-static void take_snapshot(struct gpu_pmu *pmu, void *snapshot)
+static void fecs_take_snapshot(struct gpu_pmu *pmu, void *snapshot)
 {
 	*(struct snapshot *)snapshot = (struct snapshot){
 		.stats = to_fecs(pmu)->stats,
@@ -105,7 +105,7 @@ static void take_snapshot(struct gpu_pmu *pmu, void *snapshot)
 	};
 }
 
-static int stats_show(struct seq_file *file, void *unused)
+static int fecs_stats_show(struct seq_file *file, void *unused)
 {
 	struct gpu_fecs *fecs = file->private;
 	struct fecs_owner *owner;
@@ -113,7 +113,7 @@ static int stats_show(struct seq_file *file, void *unused)
 	struct snapshot now;
 
 	guard(mutex)(&fecs->pmu.mutex);
-	gpu_pmu_call(&fecs->pmu, take_snapshot, &now);
+	gpu_pmu_call(&fecs->pmu, fecs_take_snapshot, &now);
 
 	seq_printf(file, "state %s\n", fecs_state(fecs));
 	seq_printf(file, "ring_size %u\n", fecs->host.records);
@@ -137,13 +137,13 @@ static int stats_show(struct seq_file *file, void *unused)
 	}
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(stats);
+DEFINE_SHOW_ATTRIBUTE(fecs_stats);
 
 void fecs_debugfs_create(struct gpu_fecs *fecs)
 {
 	fecs->debugfs = debugfs_create_dir(fecs->pmu.pmu.name, NULL);
-	debugfs_create_file("ctxsw_trace_ring", 0400, fecs->debugfs, fecs, &ring_fops);
-	debugfs_create_file("ctxsw_trace_read", 0400, fecs->debugfs, fecs, &read_index_fops);
-	debugfs_create_file("ctxsw_trace_write", 0400, fecs->debugfs, fecs, &write_index_fops);
-	debugfs_create_file("ctxsw_trace_stats", 0400, fecs->debugfs, fecs, &stats_fops);
+	debugfs_create_file("ctxsw_trace_ring", 0400, fecs->debugfs, fecs, &fecs_ring_fops);
+	debugfs_create_file("ctxsw_trace_read", 0400, fecs->debugfs, fecs, &fecs_read_index_fops);
+	debugfs_create_file("ctxsw_trace_write", 0400, fecs->debugfs, fecs, &fecs_write_index_fops);
+	debugfs_create_file("ctxsw_trace_stats", 0400, fecs->debugfs, fecs, &fecs_stats_fops);
 }

@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The FECS context-switch trace
- *
- * ring.c fetches batches of records from the hardware, account.c turns them
- * into counts and samples, and poll.c decides when. If the host's operations
- * can sleep, fetching happens under the PMU's mutex. If not, it happens locked,
- * so that reading an event can do it too. Accounting is always locked.
+ * What the files of the gpu_ctxsw driver share. pmu.c has the overview, and
+ * "locked" means that the PMU's spinlock is held.
  */
 #ifndef FECS_H
 #define FECS_H
@@ -54,7 +50,7 @@ enum fecs_gap {
  * @tag: the tag that a switch must have, or 0
  * @step: the step that this tag marks
  * @ended: for residency: the time of the slices that are over
- * @shown: the most that this and the present slice have come to
+ * @shown: for residency: how much has been added to the count
  */
 struct fecs_event {
 	struct gpu_event base;
@@ -72,7 +68,7 @@ struct fecs_owner {
 };
 
 /**
- * struct fecs_batch - what one look at the ring found
+ * struct fecs_batch - what one read of the ring found
  * @time: when it began
  * @gap: the hole that comes before the records, if any
  * @count: the number of records
@@ -98,10 +94,10 @@ struct fecs_batch {
  * @read: the next slot to read
  * @mailbox: what MAILBOX1 was last seen to hold
  * @overflows: a bit for each slot before which the firmware found the ring full
- * @flushed: the slots from @read on that were announced before the last flush
- * @awaited: the slots from @read on that were announced by @announced
- * @announced: when a record was first missed
- * @broken: the write index made no sense when last read
+ * @flushed: how many slots from @read on the write index had passed at the last flush
+ * @awaited: how many slots from @read on it had passed at the time @announced
+ * @announced: when a record was first found not to have arrived
+ * @broken: the write index was outside the ring when last read
  */
 struct fecs_ring {
 	u32 read;
@@ -120,8 +116,8 @@ struct fecs_ring {
  * @owner: its owner, or NULL
  * @since: when it began to run, or U64_MAX if its time is not to be charged
  * @seen: the latest time for which all that is known to hold
- * @doubted: when the engine first named another without a record to match, or 0
- * @silent: that has lasted too long to be a switch under way
+ * @mismatch_since: since when the engine's register has named another context, or 0
+ * @silent: no record has explained that, for longer than a switch takes
  */
 struct fecs_loaded {
 	enum { FECS_UNKNOWN, FECS_BY_REGISTER, FECS_BY_RECORD } source;
@@ -129,7 +125,7 @@ struct fecs_loaded {
 	const struct fecs_owner *owner;
 	u64 since;
 	u64 seen;
-	u64 doubted;
+	u64 mismatch_since;
 	bool silent;
 };
 
@@ -233,7 +229,7 @@ void fecs_account_batch(struct gpu_fecs *fecs);
 void fecs_account_end(struct gpu_fecs *fecs, enum fecs_gap reason);
 void fecs_account_forget(struct gpu_fecs *fecs, const struct fecs_owner *owner);
 
-/* poll.c; under the mutex, but for the first two */
+/* poll.c; all but the first two need the mutex */
 void fecs_poll_init(struct gpu_pmu *pmu);
 void fecs_poll_update(struct gpu_pmu *pmu);
 void fecs_poll_now(struct gpu_pmu *pmu);

@@ -78,7 +78,7 @@ EXPORT_SYMBOL_GPL(gpu_fecs_register);
 
 /**
  * gpu_fecs_unregister() - take a GPU away from its PMU
- * @fecs: the PMU, which the host must not use again
+ * @fecs: the PMU, which the GPU driver must not use again
  *
  * The ring is read for a last time if the engine is up, and the contexts that
  * are left are forgotten. Afterwards no operation is running or will be called,
@@ -143,7 +143,7 @@ EXPORT_SYMBOL_GPL(gpu_fecs_engine_down);
  * gpu_fecs_engine_hung() - say that the engine is about to be reset
  * @fecs: the GPU's PMU
  *
- * As gpu_fecs_engine_down(), and the reset is put down to the loaded context.
+ * As gpu_fecs_engine_down(), and the reset is charged to the loaded context.
  * Call it before halting the pipeline, after which the firmware cannot flush.
  */
 void gpu_fecs_engine_hung(struct gpu_fecs *fecs)
@@ -203,7 +203,7 @@ int gpu_fecs_add_context(struct gpu_fecs *fecs, u64 instance)
 }
 EXPORT_SYMBOL_GPL(gpu_fecs_add_context);
 
-static void fecs_forget(struct gpu_pmu *pmu, void *owner)
+static void fecs_forget_owner(struct gpu_pmu *pmu, void *owner)
 {
 	fecs_account_forget(to_fecs(pmu), owner);
 }
@@ -213,8 +213,8 @@ static void fecs_forget(struct gpu_pmu *pmu, void *owner)
  * @fecs: the GPU's PMU
  * @instance: as for gpu_fecs_add_context()
  *
- * Its records are taken first, so they cannot be put down to the next user of
- * the address. The host may free the instance block afterwards.
+ * Its records are taken first, so they cannot be charged to the next user of
+ * the address. The caller may free the instance block afterwards.
  */
 void gpu_fecs_remove_context(struct gpu_fecs *fecs, u64 instance)
 {
@@ -227,9 +227,9 @@ void gpu_fecs_remove_context(struct gpu_fecs *fecs, u64 instance)
 		return;
 	hash_del_rcu(&owner->node);
 
-	/* This also waits for any locked code that has looked the owner up. */
+	/* The call also waits for any holder of the spinlock that has looked the owner up. */
 	if (fecs->tracing)
-		gpu_pmu_call(&fecs->pmu, fecs_forget, owner);
+		gpu_pmu_call(&fecs->pmu, fecs_forget_owner, owner);
 	fecs_owner_free(owner);
 }
 EXPORT_SYMBOL_GPL(gpu_fecs_remove_context);

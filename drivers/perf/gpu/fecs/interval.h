@@ -11,9 +11,9 @@
 
 #define FECS_POLL_MIN_NS	(100 * NSEC_PER_USEC)
 #define FECS_POLL_MAX_NS	(4 * NSEC_PER_MSEC)
-/* Even an idle GPU is polled often enough for a sudden switch every so often. */
+/* An idle GPU is polled often enough for the ring to hold a sudden burst at this spacing. */
 #define FECS_ONSET_NS		(4 * NSEC_PER_USEC)
-/* Aim to find one part in so many of the ring filled. The rest is for being late. */
+/* Aim to find the ring filled to 1/FECS_POLL_FILL, which leaves room for a late poll. */
 #define FECS_POLL_FILL		8
 
 /* Return the next interval for a ring of @size, which took in @records over @elapsed. */

@@ -1,30 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The events and files of the PMUs gpu_ctxsw_N
+/**
+ * DOC: GPU context switches (gpu_ctxsw_N)
+ *
+ * On NVIDIA GPUs a microcontroller, FECS (front-end context switch), moves the
+ * graphics engine from one process's context to the next. Its firmware can log each
+ * switch as a record of 128 bytes in a ring. A record names the two contexts, and has
+ * a time stamp from the GPU's clock, PTIMER, for each step of the switch::
+ *
+ *           read index (MAILBOX1)       write index (MAILBOX0)
+ *                   v                           v
+ *      +------+------+------+------+------+------+------+------+
+ *      | free | free | full | full | full | late | free | free |
+ *      +------+------+------+------+------+------+------+------+
+ *
+ * The write index can pass a record before the record has reached memory. No
+ * interrupt announces records, so poll.c reads the ring on a timer. ring.c fetches
+ * a batch, record.c and clock.c decode it, and account.c finds each context's owner
+ * and reports counts, samples and tracepoints. host.c is what the GPU driver calls.
+ *
+ * If the GPU driver's operations can sleep, a batch is fetched under the PMU's
+ * mutex. If not, it is fetched under the PMU's spinlock, so that reading an event can
+ * fetch too. Accounting is always under the spinlock.
+ *
+ * This file has the events and their sysfs files. See
+ * Documentation/admin-guide/perf/gpu-ctxsw.rst for what users see.
  */
 #include <linux/device.h>
 
 #include "fecs.h"
 
-static int fecs_check(struct fecs_event *event)
+static int fecs_check_event(struct fecs_event *event)
 {
 	struct perf_event *perf = event->base.event;
 	u8 id = event->base.id;
 
 	if (id >= FECS_EVENT_IDS || perf->attr.config & ~(GPU_PMU_EVENT | FECS_CONFIG_TAG) ||
 	    perf->attr.config1 & ~GPU_PMU_PID || perf->attr.config2 || perf->attr.config3)
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "unknown event or config bits");
 
 	/* A filter that could not be applied is refused, not ignored. */
 	if ((id == FECS_LOST || id == FECS_INVALID) && (event->tag || event->base.pid))
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "lost and invalid take no tag= or pid=");
 	if (id == FECS_RESIDENCY && event->tag)
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "residency takes no tag=");
 	if (event->tag && event->step < 0 &&
 	    (id != FECS_SWITCHES || event->tag != FECS_TAG_ENGINE_RESET))
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "this event has no such tag");
 
-	return is_sampling_event(perf) && id != FECS_SWITCHES ? -EOPNOTSUPP : 0;
+	if (is_sampling_event(perf) && id != FECS_SWITCHES)
+		return gpu_refuse(-EOPNOTSUPP, "only event 0 can sample");
+	return 0;
 }
 
 static int fecs_open(struct gpu_pmu *pmu, struct gpu_event *base)
@@ -34,7 +59,7 @@ static int fecs_open(struct gpu_pmu *pmu, struct gpu_event *base)
 
 	event->tag = FIELD_GET(FECS_CONFIG_TAG, base->event->attr.config);
 	event->step = fecs_step_of(event->tag);
-	error = fecs_check(event);
+	error = fecs_check_event(event);
 	if (error)
 		return error;
 
@@ -49,9 +74,9 @@ static void fecs_close(struct gpu_pmu *pmu, struct gpu_event *event)
 	fecs_poll_as_needed(to_fecs(pmu));
 }
 
-static void fecs_start(struct gpu_pmu *pmu, struct gpu_event *event, bool renewed)
+static void fecs_start(struct gpu_pmu *pmu, struct gpu_event *event, bool reenabled)
 {
-	if (renewed) {
+	if (reenabled) {
 		to_fecs_event(event)->ended = 0;
 		to_fecs_event(event)->shown = 0;
 	}

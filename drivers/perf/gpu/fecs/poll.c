@@ -13,8 +13,11 @@ static DEFINE_MUTEX(fecs_list_mutex);
 static LIST_HEAD(fecs_list);
 static unsigned int fecs_tracepoints;
 
-/* Enough to empty a full ring. A firmware that outruns the CPU must not hold it for good. */
-static unsigned int fecs_most_batches(const struct gpu_fecs *fecs)
+/*
+ * This is enough to empty a full ring, and bounds the work if the firmware is
+ * faster than the CPU.
+ */
+static unsigned int fecs_max_batches(const struct gpu_fecs *fecs)
 {
 	return fecs->host.records / FECS_BATCH + 4;
 }
@@ -36,7 +39,7 @@ void fecs_poll_update(struct gpu_pmu *pmu)
 	struct gpu_fecs *fecs = to_fecs(pmu);
 	bool more = fecs->tracing && !fecs_host_sleeps(fecs);
 
-	for (unsigned int i = 0; more && i < fecs_most_batches(fecs); i++)
+	for (unsigned int i = 0; more && i < fecs_max_batches(fecs); i++)
 		fecs_poll_batch(pmu, &more);
 }
 
@@ -46,7 +49,7 @@ void fecs_poll_now(struct gpu_pmu *pmu)
 	struct gpu_fecs *fecs = to_fecs(pmu);
 	bool more = fecs->tracing;
 
-	for (unsigned int i = 0; more && i < fecs_most_batches(fecs); i++) {
+	for (unsigned int i = 0; more && i < fecs_max_batches(fecs); i++) {
 		if (fecs_host_sleeps(fecs))
 			fecs_ring_fetch(fecs);
 		gpu_pmu_call(pmu, fecs_poll_batch, &more);
@@ -63,7 +66,7 @@ void fecs_poll_all(struct gpu_fecs *fecs)
 	fecs_ring_flush_firmware(fecs);
 	fecs_poll_now(&fecs->pmu);
 
-	/* Once for the records that were awaited already, and once for those behind them */
+	/* Wait once for records that were already late, and once for those behind them. */
 	for (int i = 0; i < 2 && READ_ONCE(fecs->ring.awaited); i++) {
 		fsleep(FECS_LATE_NS / NSEC_PER_USEC);
 		fecs_poll_now(&fecs->pmu);
@@ -101,7 +104,7 @@ static enum hrtimer_restart fecs_poll_timer(struct hrtimer *timer)
 {
 	struct gpu_fecs *fecs = container_of(timer, struct gpu_fecs, timer);
 
-	/* On the events' CPU it needs no IPI. It is right on any other too. */
+	/* Any CPU would do, but the events' own saves an IPI. */
 	queue_work_on(READ_ONCE(fecs->pmu.cpu), system_highpri_wq, &fecs->work);
 	return HRTIMER_NORESTART;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a record to a switch. Nothing in a record is taken on trust.
+ * Decodes and checks a record, none of whose fields is trusted
  */
 #include <asm/byteorder.h>
 #include <linux/bitfield.h>
@@ -40,14 +40,14 @@ static bool fecs_in_order(const struct fecs_switch *s, enum fecs_step from, enum
  * Which steps a record has, and in which slots, is up to the firmware. Only
  * the two orders that NVIDIA's own reader depends on are demanded.
  *
- * Return: false if the record is not to be believed.
+ * Return: false if the record is invalid.
  */
 bool fecs_decode(const struct fecs_record *record, const struct fecs_clock *clock,
 		 struct fecs_switch *out)
 {
-	/* With a copy, the compiler need not fear that a store to @out changes the clock. */
+	/* With a copy, the compiler can keep these in registers across the stores to @out. */
 	const struct fecs_clock known = { .now = clock->now, .rate = clock->rate };
-	unsigned int steps = 0, ack = 0, strange = 0;
+	unsigned int steps = 0, ack = 0, unknown_tags = 0;
 	u64 oldest = 0, newest = U64_MAX;
 
 	if (le32_to_cpu(record->magic_hi) != FECS_MAGIC)
@@ -62,7 +62,7 @@ bool fecs_decode(const struct fecs_record *record, const struct fecs_clock *cloc
 			continue;
 		step = fecs_step_of(tag);
 		if (step < 0) {
-			strange += tag != FECS_TAG_EMPTY;
+			unknown_tags += tag != FECS_TAG_EMPTY;
 			continue;
 		}
 		/* A plain acknowledgment says less than one that gives the mode. */
@@ -82,7 +82,7 @@ bool fecs_decode(const struct fecs_record *record, const struct fecs_clock *cloc
 	out->next = le32_to_cpu(record->next) & FECS_CONTEXT_MASK;
 	out->steps = steps;
 	out->ack = ack;
-	out->strange = strange;
+	out->unknown_tags = unknown_tags;
 	out->first = known.now.cpu - oldest;
 	out->last = known.now.cpu - newest;
 

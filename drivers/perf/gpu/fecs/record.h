@@ -61,7 +61,7 @@ struct fecs_record {
  * @next: that of the context that came, or 0
  * @steps: a bit for each step that the record has a stamp of
  * @ack: the tag of its FECS_ACK step, or 0
- * @strange: how many of its stamps had a tag that is not known
+ * @unknown_tags: how many of its stamps had a tag that is not known
  * @at: the time of each step that it has
  * @first: the earliest of those
  * @last: the latest
@@ -71,7 +71,7 @@ struct fecs_switch {
 	u32 next;
 	u8 steps;
 	u8 ack;
-	u8 strange;
+	u8 unknown_tags;
 	u64 at[FECS_STEPS];
 	u64 first;
 	u64 last;

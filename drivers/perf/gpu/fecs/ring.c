@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The registers and the ring: all that touches the hardware is here
+ * All accesses to the registers and the ring
  *
- * The firmware appends records and advances the write index. The reader takes
- * them, zeroes their magic numbers and advances the read index. Nothing counts
- * what does not fit, and it is not known whether the firmware then drops the
- * newest record or overwrites the oldest, so the signs of both are watched for.
+ * The firmware appends records and advances the write index. The driver copies
+ * them, zeroes their magic numbers and advances the read index. The hardware does
+ * not count overflows, and it is not known whether it then drops the newest record
+ * or overwrites the oldest, so the driver detects both.
  */
 #include <linux/bitmap.h>
 #include <linux/iopoll.h>
@@ -38,7 +38,7 @@
 #define INSTANT_TRIES		4
 /* Clock readings that are further apart than this were interrupted. */
 #define INSTANT_SPREAD_NS	(5 * NSEC_PER_USEC)
-/* After being lapped, give the firmware one part in so many of the ring to go on with. */
+/* After the firmware has overwritten unread records, skip this fraction of the ring as well. */
 #define LAP_MARGIN		8
 
 static u32 fecs_read(struct gpu_fecs *fecs, u32 offset)
@@ -63,38 +63,38 @@ static void fecs_ring_put(struct gpu_fecs *fecs)
 		fecs->host.ops->ring_put(fecs->host.data);
 }
 
-static u32 slot_after(const struct gpu_fecs *fecs, u32 slot, u32 count)
+static u32 fecs_slot_after(const struct gpu_fecs *fecs, u32 slot, u32 count)
 {
 	return (slot + count) % fecs->host.records;
 }
 
-static u32 slot_before(const struct gpu_fecs *fecs, u32 slot, u32 count)
+static u32 fecs_slot_before(const struct gpu_fecs *fecs, u32 slot, u32 count)
 {
-	return slot_after(fecs, slot, fecs->host.records - count);
+	return fecs_slot_after(fecs, slot, fecs->host.records - count);
 }
 
-static u32 slots_between(const struct gpu_fecs *fecs, u32 from, u32 to)
+static u32 fecs_slots_between(const struct gpu_fecs *fecs, u32 from, u32 to)
 {
-	return slot_before(fecs, to, from);
+	return fecs_slot_before(fecs, to, from);
 }
 
-static size_t magic_of(u32 slot)
+static size_t fecs_magic_offset(u32 slot)
 {
 	return slot * sizeof(struct fecs_record) + offsetof(struct fecs_record, magic_hi);
 }
 
-static bool slot_is_filled(struct gpu_fecs *fecs, u32 slot)
+static bool fecs_slot_is_filled(struct gpu_fecs *fecs, u32 slot)
 {
 	__le32 magic;
 
-	fecs->host.ops->ring_read(fecs->host.data, magic_of(slot), &magic, sizeof(magic));
+	fecs->host.ops->ring_read(fecs->host.data, fecs_magic_offset(slot), &magic, sizeof(magic));
 	return le32_to_cpu(magic) == FECS_MAGIC;
 }
 
-static void slots_zero(struct gpu_fecs *fecs, u32 slot, u32 count)
+static void fecs_zero_slots(struct gpu_fecs *fecs, u32 slot, u32 count)
 {
 	for (; count; count--) {
-		fecs->host.ops->ring_zero(fecs->host.data, magic_of(slot));
+		fecs->host.ops->ring_zero(fecs->host.data, fecs_magic_offset(slot));
 		if (++slot == fecs->host.records)
 			slot = 0;
 	}
@@ -152,7 +152,7 @@ static u32 fecs_wanted_mailbox(const struct gpu_fecs *fecs)
 	return fecs->ring.read | (fecs->host.has_enable_bit ? FECS_TRACE_ENABLE : 0);
 }
 
-/* Hand back the slots that have been read, and note if that came too late. */
+/* Advance the read index, and note an overflow if the ring filled up before that. */
 static void fecs_ring_release(struct gpu_fecs *fecs)
 {
 	struct fecs_ring *ring = &fecs->ring;
@@ -162,11 +162,11 @@ static void fecs_ring_release(struct gpu_fecs *fecs)
 	if (ring->mailbox != fecs_wanted_mailbox(fecs) || old >= size)
 		return;
 
-	/* Only now is it known how far the firmware got while it still had the old index. */
+	/* The firmware saw the old index until now, so check whether it ran into it. */
 	write = fecs_read(fecs, FECS_WRITE_INDEX);
-	if (write < size && slots_between(fecs, old, ring->read) +
-			    slots_between(fecs, ring->read, write) >= size - 1)
-		__set_bit(slot_before(fecs, old, 1), ring->overflows);
+	if (write < size && fecs_slots_between(fecs, old, ring->read) +
+			    fecs_slots_between(fecs, ring->read, write) >= size - 1)
+		__set_bit(fecs_slot_before(fecs, old, 1), ring->overflows);
 }
 
 static void fecs_ring_move_to(struct gpu_fecs *fecs, u32 slot)
@@ -190,12 +190,12 @@ void fecs_ring_start(struct gpu_fecs *fecs)
 	fecs_clock_start(&fecs->clock, fecs_instant(fecs));
 
 	fecs_ring_get(fecs);
-	slots_zero(fecs, 0, size);
+	fecs_zero_slots(fecs, 0, size);
 	/* What was written meanwhile may or may not have been zeroed. */
 	write = fecs_read(fecs, FECS_WRITE_INDEX);
 	fecs->ring.broken = write >= size;
 	if (!fecs->ring.broken)
-		slots_zero(fecs, before, slots_between(fecs, before, write));
+		fecs_zero_slots(fecs, before, fecs_slots_between(fecs, before, write));
 	fecs_ring_put(fecs);
 
 	if (!fecs->ring.broken)
@@ -231,13 +231,14 @@ void fecs_ring_flush_firmware(struct gpu_fecs *fecs)
 }
 
 /*
- * The slots just behind the read index were zeroed, so only a writer that has
- * come all the way round fills them. One alone may be a very late record.
+ * The slots just behind the read index were zeroed, so they are filled only if the
+ * firmware has gone round the whole ring. Check two, since one alone may be a very
+ * late record.
  */
 static bool fecs_ring_is_lapped(struct gpu_fecs *fecs)
 {
-	return slot_is_filled(fecs, slot_before(fecs, fecs->ring.read, 1)) &&
-	       slot_is_filled(fecs, slot_before(fecs, fecs->ring.read, 2));
+	return fecs_slot_is_filled(fecs, fecs_slot_before(fecs, fecs->ring.read, 1)) &&
+	       fecs_slot_is_filled(fecs, fecs_slot_before(fecs, fecs->ring.read, 2));
 }
 
 /* Return how many of the batch's records have landed, or have been waited for long enough. */
@@ -258,7 +259,7 @@ static u32 fecs_ring_landed(struct gpu_fecs *fecs, u32 count, u32 announced)
 	return i;
 }
 
-/* One flush, and one reading of the clocks, serves all the batches that were there by then. */
+/* One flush and one reading of the clocks serve all records that the write index has passed. */
 static bool fecs_ring_prepare(struct gpu_fecs *fecs, u32 announced)
 {
 	if (fecs->ring.flushed)
@@ -289,12 +290,12 @@ static bool fecs_ring_take(struct gpu_fecs *fecs, u32 announced)
 	batch->complete = batch->count == announced;
 	/* A record that has not landed calls for another flush. */
 	ring->flushed = batch->count == count ? ring->flushed - count : 0;
-	slots_zero(fecs, ring->read, batch->count);
-	ring->read = slot_after(fecs, ring->read, batch->count);
+	fecs_zero_slots(fecs, ring->read, batch->count);
+	ring->read = fecs_slot_after(fecs, ring->read, batch->count);
 	return true;
 }
 
-/* Return the write index, or false if the batch is to be left empty. */
+/* Read the write index. Return false if the indices are invalid, and the batch stays empty. */
 static bool fecs_ring_check_indices(struct gpu_fecs *fecs, u32 *write)
 {
 	struct fecs_ring *ring = &fecs->ring;
@@ -337,7 +338,7 @@ void fecs_ring_fetch(struct gpu_fecs *fecs)
 	if (__test_and_clear_bit(ring->read, ring->overflows))
 		batch->gap = FECS_GAP_OVERFLOW;
 
-	announced = slots_between(fecs, ring->read, write);
+	announced = fecs_slots_between(fecs, ring->read, write);
 	if (announced) {
 		if (!fecs_ring_prepare(fecs, announced))
 			return;
@@ -349,15 +350,18 @@ void fecs_ring_fetch(struct gpu_fecs *fecs)
 
 		batch->loaded = loaded & FECS_CURRENT_VALID ? loaded & FECS_CONTEXT_MASK : 0;
 		batch->complete = true;
-		/* A whole number of laps looks like this too. Check, if that is cheap. */
+		/*
+		 * Equal indices can also mean that the ring was overwritten. Check if that is
+		 * cheap.
+		 */
 		lapped = !fecs_host_sleeps(fecs) && fecs_ring_is_lapped(fecs);
 	}
 
 	if (lapped) {
-		u32 oldest = slot_after(fecs, write, fecs->host.records / LAP_MARGIN);
+		u32 oldest = fecs_slot_after(fecs, write, fecs->host.records / LAP_MARGIN);
 
 		fecs_ring_get(fecs);
-		slots_zero(fecs, slot_before(fecs, oldest, 2), 2);
+		fecs_zero_slots(fecs, fecs_slot_before(fecs, oldest, 2), 2);
 		fecs_ring_put(fecs);
 		fecs_ring_move_to(fecs, oldest);
 		batch->gap = FECS_GAP_OVERFLOW;
@@ -379,7 +383,7 @@ u32 fecs_ring_mailbox(struct gpu_fecs *fecs, unsigned int number)
 	return fecs_read(fecs, FECS_MAILBOX(number));
 }
 
-/* Copy a slot and leave it be. One that is being written comes back without its magic number. */
+/* Copy a slot without consuming it. If it is being written, the copy has no magic number. */
 void fecs_ring_peek(struct gpu_fecs *fecs, u32 slot, struct fecs_record *record)
 {
 	struct fecs_record again;
@@ -399,9 +403,9 @@ void fecs_ring_peek(struct gpu_fecs *fecs, u32 slot, struct fecs_record *record)
  * gpu_fecs_is_ring_full() - tell whether a firmware interrupt is about the ring
  * @fecs: the GPU's PMU
  *
- * That is no error, and the host has only to acknowledge it.
+ * That is no error, and the GPU driver has only to acknowledge it.
  *
- * Context: any; it only calls the host's @read.
+ * Context: any; it only calls the GPU driver's @read.
  * Return: true if the firmware's error code is that for a full ring.
  */
 bool gpu_fecs_is_ring_full(struct gpu_fecs *fecs)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From registers and buffer entries to samples, or to the reason for none
+ * Turns registers and buffer entries into samples, or into the reason why there is
+ * none
  */
 #include <linux/math.h>
 #include <linux/minmax.h>
@@ -8,7 +9,7 @@
 
 #include "decode.h"
 
-/* How far a converted time may be outside its bounds, and still be believed */
+/* How far a converted time may be outside its bounds before the entry counts as junk */
 #define CLOCK_SLACK_NS	NSEC_PER_MSEC
 
 static bool gpu_pc_guard_is_junk(const struct gpu_pc_guard *guard)
@@ -25,7 +26,7 @@ static bool gpu_pc_guards_differ(const struct gpu_pc_guard *a, const struct gpu_
 }
 
 /**
- * gpu_pc_decode_reading() - judge the registers of a slot that had a wave
+ * gpu_pc_decode_reading() - check and decode the registers of a slot that had a wave
  * @reading: the registers
  * @hit: comes with the place that was read; gets all but its time and owner
  *
@@ -44,12 +45,12 @@ enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_reading *reading,
 		return GPU_PC_TORN;
 
 	hit->pc = (u64)guard->pc_hi << 32 | reading->pc_lo;
-	if (hit->pc & ~GFX9_PC_BITS || FIELD_GET(HW_ID_SLOT, guard->hw_id) != wave->slot ||
-	    FIELD_GET(HW_ID_SIMD, guard->hw_id) != wave->simd)
+	if (hit->pc & ~GFX9_PC_BITS || FIELD_GET(HW_ID_WAVE_ID, guard->hw_id) != wave->slot ||
+	    FIELD_GET(HW_ID_SIMD_ID, guard->hw_id) != wave->simd)
 		return GPU_PC_JUNK;
 
 	wave->hw_id = guard->hw_id;
-	wave->vmid = FIELD_GET(HW_ID_VMID, guard->hw_id);
+	wave->vmid = FIELD_GET(HW_ID_VM_ID, guard->hw_id);
 	wave->method = GPU_PC_WAVE_READ;
 	wave->flags = (guard->status & STATUS_PRIV ? GPU_PC_WAVE_IN_TRAP : 0) |
 		      (guard->status & STATUS_HALT ? GPU_PC_WAVE_HALTED : 0) |
@@ -57,7 +58,7 @@ enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_reading *reading,
 	return GPU_PC_SAMPLE;
 }
 
-/* Return 0 if the VMID is nobody's. The IH's table has no valid bit. */
+/* Return the VMID's PASID, or 0 if it has none. Only the ATC's table has a valid bit. */
 u16 gpu_pc_decode_pasid(u32 mapping, bool compute)
 {
 	if (compute && !(mapping & MAPPING_ATC_VALID))
@@ -82,7 +83,7 @@ void gpu_pc_clock_adjust(struct gpu_pc_clock *clock, u64 before, u64 gpu_ns, u64
 }
 
 /**
- * gpu_pc_decode_entry() - judge what a trap handler wrote
+ * gpu_pc_decode_entry() - check and decode what a trap handler wrote
  * @entry: a copy of it; the process itself can write to the original
  * @clock: the GPU's clock
  * @earliest: it cannot have been written before this
@@ -106,12 +107,12 @@ enum gpu_pc_outcome gpu_pc_decode_entry(const struct gpu_pc_entry *entry,
 
 	hit->wave = (struct gpu_pc_wave) {
 		.hw_id = hw_id,
-		.engine = FIELD_GET(HW_ID_ENGINE, hw_id),
-		.array = FIELD_GET(HW_ID_ARRAY, hw_id),
-		.cu = FIELD_GET(HW_ID_CU, hw_id),
-		.simd = FIELD_GET(HW_ID_SIMD, hw_id),
-		.slot = FIELD_GET(HW_ID_SLOT, hw_id),
-		.vmid = FIELD_GET(HW_ID_VMID, hw_id),
+		.engine = FIELD_GET(HW_ID_SE_ID, hw_id),
+		.array = FIELD_GET(HW_ID_SH_ID, hw_id),
+		.cu = FIELD_GET(HW_ID_CU_ID, hw_id),
+		.simd = FIELD_GET(HW_ID_SIMD_ID, hw_id),
+		.slot = FIELD_GET(HW_ID_WAVE_ID, hw_id),
+		.vmid = FIELD_GET(HW_ID_VM_ID, hw_id),
 		.method = GPU_PC_HOST_TRAP,
 	};
 	return GPU_PC_SAMPLE;

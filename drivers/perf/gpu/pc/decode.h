@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What to make of the words that the GPU gives
+ * Decoding the words that are read from the GPU
  */
 #ifndef GPU_PC_DECODE_H
 #define GPU_PC_DECODE_H
@@ -9,7 +9,7 @@
 
 #include "gfx9.h"
 
-/* What became of a probe. These are the numbers of the events too. */
+/* The outcome of a probe. These are also the numbers of the events. */
 enum gpu_pc_outcome {
 	GPU_PC_SAMPLE,
 	GPU_PC_EMPTY,
@@ -49,7 +49,7 @@ struct gpu_pc_clock {
 	u64 offset;
 };
 
-/* Neither is a value that any register of ours can hold. */
+/* No register that this driver reads can hold either value. */
 static inline bool gpu_pc_is_junk(u32 word)
 {
 	return word == GFX9_JUNK || word == GFX9_DEAD;

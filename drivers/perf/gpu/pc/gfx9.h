@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The registers of gfx9 up to GC 9.4.2, and the memory of ROCr's trap handler
+ * The registers of gfx9 up to GC 9.4.2, and the memory of ROCr's trap handler. SE
+ * is a shader engine, SH a shader array within it, and an instance is a compute
+ * unit.
  */
 #ifndef GPU_PC_GFX9_H
 #define GPU_PC_GFX9_H
@@ -15,25 +17,25 @@
 #define SQ_HOSTTRAP_STATUS		0x376
 #define   SQ_HOSTTRAP_OVERRIDE		BIT(8)
 #define SQ_IND_INDEX			0x378
-#define   SQ_IND_SLOT			GENMASK(3, 0)
-#define   SQ_IND_SIMD			GENMASK(5, 4)
+#define   SQ_IND_WAVE_ID		GENMASK(3, 0)
+#define   SQ_IND_SIMD_ID		GENMASK(5, 4)
 #define   SQ_IND_FORCE_READ		BIT(13)
-#define   SQ_IND_REGISTER		GENMASK(31, 16)
+#define   SQ_IND_INDEX_INDEX		GENMASK(31, 16)
 #define SQ_IND_DATA			0x379
 #define SQ_CMD				0x37b
-#define   SQ_CMD_COMMAND		GENMASK(2, 0)
+#define   SQ_CMD_CMD			GENMASK(2, 0)
 #define     SQ_CMD_TRAP			5
 #define   SQ_CMD_DATA			GENMASK(11, 8)
 #define     SQ_CMD_SAMPLING_TRAP_ID	4
-#define   SQ_CMD_SLOT			GENMASK(19, 16)
-#define   SQ_CMD_SIMD			GENMASK(21, 20)
+#define   SQ_CMD_WAVE_ID		GENMASK(19, 16)
+#define   SQ_CMD_SIMD_ID		GENMASK(21, 20)
 
 /* In GPU_PC_GC1 */
 #define GRBM_GFX_INDEX			0x2200
-#define   GRBM_CU			GENMASK(7, 0)
-#define   GRBM_ARRAY			GENMASK(15, 8)
-#define   GRBM_ENGINE			GENMASK(23, 16)
-#define   GRBM_ALL_CUS			BIT(30)
+#define   GRBM_INSTANCE_INDEX		GENMASK(7, 0)
+#define   GRBM_SH_INDEX			GENMASK(15, 8)
+#define   GRBM_SE_INDEX			GENMASK(23, 16)
+#define   GRBM_INSTANCE_BROADCAST	BIT(30)
 #define   GRBM_BROADCAST		GENMASK(31, 29)
 
 /* One for each VMID, in GPU_PC_ATHUB and in GPU_PC_OSSSYS */
@@ -49,18 +51,18 @@
 #define   STATUS_HALT			BIT(13)
 #define   STATUS_VALID			BIT(16)
 #define SQ_WAVE_HW_ID			0x14
-#define   HW_ID_SLOT			GENMASK(3, 0)
-#define   HW_ID_SIMD			GENMASK(5, 4)
-#define   HW_ID_CU			GENMASK(11, 8)
-#define   HW_ID_ARRAY			BIT(12)
-#define   HW_ID_ENGINE			GENMASK(15, 13)
-#define   HW_ID_VMID			GENMASK(23, 20)
+#define   HW_ID_WAVE_ID			GENMASK(3, 0)
+#define   HW_ID_SIMD_ID			GENMASK(5, 4)
+#define   HW_ID_CU_ID			GENMASK(11, 8)
+#define   HW_ID_SH_ID			BIT(12)
+#define   HW_ID_SE_ID			GENMASK(15, 13)
+#define   HW_ID_VM_ID			GENMASK(23, 20)
 #define SQ_WAVE_PC_LO			0x18
 #define SQ_WAVE_PC_HI			0x19
 
 #define GFX9_PC_BITS			GENMASK_ULL(47, 2)
 
-/* What an SQ that does not answer reads as, and what a device that does not */
+/* What a register reads as if the SQ does not answer, and if the whole device does not */
 #define GFX9_JUNK			0xbebebeef
 #define GFX9_DEAD			0xffffffff
 

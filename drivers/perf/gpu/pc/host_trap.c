@@ -1,33 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The method host_trap: make waves trap, and write down their own PCs
+ * The method host_trap, in which waves trap into a handler that stores their PCs
  *
- * One command traps a slot in every compute unit, whoever's wave is in it. A
- * flag for each process decides whether its waves write a sample or just go on.
+ * One command traps a slot in every compute unit, whichever process's wave is in
+ * it. A flag for each process decides whether its waves write a sample or just
+ * continue.
  */
 #include <linux/delay.h>
 #include <linux/export.h>
 
 #include "pc.h"
 
-/* Traps are over long before this, unless something has gone wrong. */
+/* A trap that has not finished after this time is taken to have failed. */
 #define TRAP_TIMEOUT_NS		(100 * NSEC_PER_MSEC)
 #define TRAP_POLL_US		100
 /* With intervals over this, a round waits a little for its own samples. */
 #define LONG_INTERVAL_NS	(20 * NSEC_PER_MSEC)
-#define LINGER_US		1000
+#define COLLECT_DELAY_US		1000
 
 /* Return GPU_PC_EMPTY if no trap is pending, GPU_PC_LOST if one is, or GPU_PC_JUNK. */
 static enum gpu_pc_outcome gpu_pc_check_array(struct gpu_pc_host *host, u32 selector)
 {
 	u32 status;
 
-	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, selector | GRBM_ALL_CUS);
+	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, selector | GRBM_INSTANCE_BROADCAST);
 	status = gpu_pc_read_sq(host, SQ_HOSTTRAP_STATUS);
 	if (gpu_pc_is_junk(status))
 		return GPU_PC_JUNK;
 
-	/* With the override, the count means nothing. */
+	/* While the override bit is set, the count of pending traps is invalid. */
 	if (status & SQ_HOSTTRAP_OVERRIDE) {
 		gpu_pc_write(host, GPU_PC_GC0, SQ_HOSTTRAP_STATUS, SQ_HOSTTRAP_OVERRIDE);
 		return GPU_PC_EMPTY;
@@ -35,7 +36,7 @@ static enum gpu_pc_outcome gpu_pc_check_array(struct gpu_pc_host *host, u32 sele
 	return status ? GPU_PC_LOST : GPU_PC_EMPTY;
 }
 
-/* The same for the whole GPU. This gives the host's lock back. */
+/* As gpu_pc_check_array(), for all arrays. This releases the GPU driver's lock. */
 static enum gpu_pc_outcome gpu_pc_check_and_unlock(struct gpu_pc *pc)
 {
 	enum gpu_pc_outcome outcome = GPU_PC_EMPTY;
@@ -70,16 +71,16 @@ static void gpu_pc_trigger(struct gpu_pc_sampler *sampler)
 
 	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, GRBM_BROADCAST);
 	gpu_pc_write(host, GPU_PC_GC0, SQ_CMD,
-		     FIELD_PREP(SQ_CMD_COMMAND, SQ_CMD_TRAP) |
+		     FIELD_PREP(SQ_CMD_CMD, SQ_CMD_TRAP) |
 		     FIELD_PREP(SQ_CMD_DATA, SQ_CMD_SAMPLING_TRAP_ID) |
-		     FIELD_PREP(SQ_CMD_SLOT, cursor->slot) | FIELD_PREP(SQ_CMD_SIMD, cursor->simd));
+		     FIELD_PREP(SQ_CMD_WAVE_ID, cursor->slot) | FIELD_PREP(SQ_CMD_SIMD_ID, cursor->simd));
 	host->ops->unlock(host);
 
 	pc->traps.awaited += pc->cu_count;
 	gpu_pc_cursor_advance(cursor, pc->slots);
 }
 
-/* Return when the oldest half that is still incomplete was left, or U64_MAX. */
+/* Collect from all processes. Return when the oldest incomplete half was swapped, or U64_MAX. */
 static u64 gpu_pc_collect_all(struct gpu_pc_sampler *sampler)
 {
 	struct gpu_pc_process *process;
@@ -93,14 +94,14 @@ static u64 gpu_pc_collect_all(struct gpu_pc_sampler *sampler)
 	return oldest;
 }
 
-/* An empty slot gives no sign of itself. It is what is left when all is over. */
-static void gpu_pc_close_accounts(struct gpu_pc_sampler *sampler)
+/* An empty slot writes no entry, so probes that are unanswered at the end count as empty. */
+static void gpu_pc_count_unanswered(struct gpu_pc_sampler *sampler)
 {
-	sampler->tally[GPU_PC_EMPTY] += sampler->pc->traps.awaited;
+	sampler->counts[GPU_PC_EMPTY] += sampler->pc->traps.awaited;
 	sampler->pc->traps.awaited = 0;
 }
 
-/* Wait for the traps in flight, and take all that they leave. */
+/* Wait for the traps in flight, and report their samples. */
 static void gpu_pc_finish_traps(struct gpu_pc_sampler *sampler)
 {
 	u64 deadline = gpu_pmu_now() + TRAP_TIMEOUT_NS;
@@ -115,8 +116,8 @@ static void gpu_pc_finish_traps(struct gpu_pc_sampler *sampler)
 
 	guard(mutex)(&sampler->mutex);
 	list_for_each_entry(process, &pc->traps.processes, node)
-		gpu_pc_buffer_empty(sampler, process);
-	gpu_pc_close_accounts(sampler);
+		gpu_pc_buffer_drain(sampler, process);
+	gpu_pc_count_unanswered(sampler);
 	gpu_pc_report(sampler);
 }
 
@@ -134,12 +135,12 @@ static void gpu_pc_trap_pass(struct gpu_pc_sampler *sampler, bool trigger)
 
 		clear = outcome == GPU_PC_EMPTY;
 		if (!clear)
-			sampler->tally[outcome] += probes;
+			sampler->counts[outcome] += probes;
 	}
 
 	oldest = gpu_pc_collect_all(sampler);
 	if (clear && oldest == U64_MAX)
-		gpu_pc_close_accounts(sampler);
+		gpu_pc_count_unanswered(sampler);
 	if (clear && trigger)
 		gpu_pc_trigger(sampler);
 	gpu_pc_report(sampler);
@@ -154,8 +155,8 @@ static void gpu_pc_trap_round(struct gpu_pc_sampler *sampler)
 {
 	gpu_pc_trap_pass(sampler, true);
 
-	if (sampler->pace.interval > LONG_INTERVAL_NS) {
-		fsleep(LINGER_US);
+	if (sampler->sched.interval > LONG_INTERVAL_NS) {
+		fsleep(COLLECT_DELAY_US);
 		gpu_pc_trap_pass(sampler, false);
 	}
 }
@@ -173,7 +174,7 @@ static void gpu_pc_set_flag(struct gpu_pc_process *process, bool on)
 	WRITE_ONCE(*process->flags, cpu_to_le64(on ? flags | GPU_PC_TRAP_FLAG : flags));
 }
 
-/* A process pays for the handler only while some event wants to know of its waves. */
+/* The handler slows a process down, so enable it only while some event follows that process. */
 static void gpu_pc_set_flags(struct gpu_pmu *pmu, void *unused)
 {
 	struct gpu_pc_process *process;
@@ -252,7 +253,7 @@ void gpu_pc_remove_process(struct gpu_pc_host *host, struct gpu_pc_process *proc
 	guard(mutex)(&sampler->mutex);
 	list_del(&process->node);
 	gpu_pc_set_flag(process, false);
-	gpu_pc_buffer_empty(sampler, process);
+	gpu_pc_buffer_drain(sampler, process);
 	gpu_pc_report(sampler);
 }
 EXPORT_SYMBOL_GPL(gpu_pc_remove_process);

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * GPU program-counter sampling: what its files share
- *
- * Locks nest in this order: the PMU's mutex, a sampler's mutex, and then either
- * the host's lock or the PMU's.
+ * What the files of the gpu_pc driver share. pmu.c has the overview.
  */
 #ifndef GPU_PC_H
 #define GPU_PC_H
@@ -11,7 +8,9 @@
 #include <linux/irq_work.h>
 
 #include "../core.h"
+#include "cursor.h"
 #include "decode.h"
+#include "schedule.h"
 #include "session.h"
 
 /* Together these are the core's event id, so each method has events of its own. */
@@ -27,13 +26,13 @@
 struct gpu_pc_sampler;
 
 /**
- * struct gpu_pc_method - a way to get samples
+ * struct gpu_pc_method - a way of sampling, wave_read or host_trap
  * @id: its number in the format
  * @round: probe the cursor's slot in every compute unit, and advance the cursor
  *	unless it could not be done. In the thread.
  * @start: optional: rounds are about to begin. In the thread.
  * @follow: optional: the active events may have changed. In the thread.
- * @stop: optional: leave nothing in flight. In the thread.
+ * @stop: optional: wait for probes that are in flight. In the thread.
  * @collect: optional: report what has arrived. Under the sampler's mutex.
  */
 struct gpu_pc_method {
@@ -51,17 +50,17 @@ struct gpu_pc_method {
  * @method: NULL if the GPU cannot do it
  * @sessions: its events
  * @since: when the first of the active ones was enabled; under the PMU's lock
- * @active_set: a fingerprint of which ones are active; under the PMU's lock
+ * @active_set: a hash of the set of active events; under the PMU's lock
  * @seen_set: @active_set when the thread last looked
- * @changed: it has to look again
- * @waker: wakes the thread if so
+ * @changed: the thread has to look at the sessions again
+ * @waker: wakes the thread for that
  * @thread: exists while there are users
- * @pace: the thread's
- * @cursor: the thread's
+ * @sched: when rounds are due; used only by the thread
+ * @cursor: the next slot to probe; used only by the thread
  * @mutex: covers the rest, and is held from a probe until its report
- * @tally: outcomes, other than samples, that are yet to be reported
- * @hit_count: how many of @hits are
- * @hits: the samples
+ * @counts: outcomes, other than samples, that are yet to be reported
+ * @hit_count: the number of @hits
+ * @hits: samples that are yet to be reported
  */
 struct gpu_pc_sampler {
 	struct gpu_pc *pc;
@@ -73,11 +72,11 @@ struct gpu_pc_sampler {
 	bool changed;
 	struct irq_work waker;
 	struct task_struct *thread;
-	struct gpu_pc_pace pace;
+	struct gpu_pc_schedule sched;
 	struct gpu_pc_cursor cursor;
 
 	struct mutex mutex;	/* see above */
-	u64 tally[GPU_PC_OUTCOMES];
+	u64 counts[GPU_PC_OUTCOMES];
 	unsigned int hit_count;
 	struct gpu_pc_hit hits[GPU_PC_BATCH];
 };
@@ -146,8 +145,9 @@ static inline void gpu_pc_write(struct gpu_pc_host *host, enum gpu_pc_segment se
 }
 
 /*
- * A fifth of the reads of a busy SQ have been seen to fail, which would spoil
- * most probes. All ones is not tried again: it can take a bus timeout to get.
+ * A fifth of the reads of a busy SQ have been seen to fail, which would spoil most
+ * probes, so they are retried. A read of all ones is not, because each can take a
+ * bus timeout.
  */
 static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u32 offset)
 {
@@ -162,7 +162,7 @@ static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u32 offset)
 
 static inline u32 gpu_pc_select_array(const struct gpu_pc_cu *cu)
 {
-	return FIELD_PREP(GRBM_ENGINE, cu->engine) | FIELD_PREP(GRBM_ARRAY, cu->array);
+	return FIELD_PREP(GRBM_SE_INDEX, cu->engine) | FIELD_PREP(GRBM_SH_INDEX, cu->array);
 }
 
 extern const struct attribute_group *gpu_pc_groups[];
@@ -173,7 +173,7 @@ extern const struct gpu_pc_method gpu_pc_host_trap;
 void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc);
 int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval);
 void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler);
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool renewed);
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool reenabled);
 void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event);
 void gpu_pc_sampler_flush(struct gpu_pc_sampler *sampler);
 bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes);
@@ -182,6 +182,6 @@ void gpu_pc_report(struct gpu_pc_sampler *sampler);
 /* trap_buffer.c; under the sampler's mutex */
 void gpu_pc_buffer_init(struct gpu_pc_process *process);
 void gpu_pc_buffer_collect(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process);
-void gpu_pc_buffer_empty(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process);
+void gpu_pc_buffer_drain(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process);
 
 #endif

@@ -1,6 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * GPU program-counter sampling: between the GPU PMU core, the hosts and the samplers
+/**
+ * DOC: GPU program-counter sampling (gpu_pc_N)
+ *
+ * An AMD gfx9 GPU runs code in waves, which are groups of 64 threads with one
+ * program counter (PC). A compute unit has four SIMD units, each with a few slots
+ * for waves. A round probes the same slot in every compute unit::
+ *
+ *                    SIMD 0    SIMD 1    SIMD 2    SIMD 3
+ *      unit 0      [........][..x.....][........][........]
+ *      unit 1      [........][..x.....][........][........]
+ *       ...                     ^ the cursor, which advances after each round
+ *
+ * There are two methods. wave_read.c reads the wave's registers through the
+ * sequencer (SQ), and finds its process from its VMID, the number of its address
+ * space. host_trap.c makes the waves trap into a handler that writes their PCs to
+ * memory, from where trap_buffer.c takes them. decode.c checks what either gives.
+ *
+ * Each method has a thread, in sampler.c, while it has events. session.c decides
+ * whether the thread makes rounds, and schedule.c when. The thread hands samples to
+ * the GPU PMU core in batches.
+ *
+ * Locks nest in this order: the PMU's mutex, a sampler's mutex, and then either the
+ * GPU driver's register lock or the PMU's spinlock.
+ *
+ * This file connects the core and the GPU driver to the samplers. See
+ * Documentation/admin-guide/perf/gpu-pc.rst for what users see.
  */
 #include <linux/bitops.h>
 #include <linux/export.h>
@@ -21,15 +45,15 @@ static int gpu_pc_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	if (attr->config & ~GPU_PMU_EVENT || attr->config1 & ~GPU_PMU_PID || attr->config3 ||
 	    outcome >= GPU_PC_OUTCOMES ||
 	    FIELD_GET(GPU_PC_CONFIG_METHOD, event->id) >= GPU_PC_METHODS)
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "unknown event, method or config bits");
 
-	/* A probe that came to nothing has no process and no PC. */
+	/* The other outcomes have no process and no PC. */
 	if (outcome != GPU_PC_SAMPLE && (event->pid || is_sampling_event(event->event)))
-		return -EINVAL;
+		return gpu_refuse(-EINVAL, "only the event samples can sample or take pid=");
 
 	sampler = gpu_pc_sampler_of(pmu, event);
 	if (!sampler->method)
-		return -EOPNOTSUPP;
+		return gpu_refuse(-EOPNOTSUPP, "this GPU lacks the method");
 
 	return gpu_pc_sampler_open(sampler, attr->config2);
 }
@@ -39,9 +63,9 @@ static void gpu_pc_close(struct gpu_pmu *pmu, struct gpu_event *event)
 	gpu_pc_sampler_close(gpu_pc_sampler_of(pmu, event));
 }
 
-static void gpu_pc_start(struct gpu_pmu *pmu, struct gpu_event *event, bool renewed)
+static void gpu_pc_start(struct gpu_pmu *pmu, struct gpu_event *event, bool reenabled)
 {
-	gpu_pc_sampler_start(gpu_pc_sampler_of(pmu, event), event, renewed);
+	gpu_pc_sampler_start(gpu_pc_sampler_of(pmu, event), event, reenabled);
 }
 
 static void gpu_pc_stop(struct gpu_pmu *pmu, struct gpu_event *event)
@@ -93,7 +117,7 @@ static void gpu_pc_list_cus(struct gpu_pc *pc, const struct gpu_pc_host *host)
 
 static void gpu_pc_attach(struct gpu_pc *pc, struct gpu_pc_host *host)
 {
-	/* The files of an earlier device are still there to be read. */
+	/* The sysfs files stay after a device has gone, and may be read at any time. */
 	guard(mutex)(&pc->pmu.mutex);
 
 	pc->host = host;
@@ -148,7 +172,7 @@ EXPORT_SYMBOL_GPL(gpu_pc_register);
  * @host: the GPU, with all its processes removed; not locked
  *
  * Events that are open stay so, and count no more. When this returns, none of
- * the host's operations is running or will run. It does nothing for a host that
+ * the GPU driver's operations is running or will run. It does nothing for a GPU that
  * is not registered.
  */
 void gpu_pc_unregister(struct gpu_pc_host *host)

@@ -30,27 +30,27 @@ static void gpu_pc_deliver(struct gpu_pmu *pmu, void *argument)
 	}
 
 	for (unsigned int outcome = 0; outcome < GPU_PC_OUTCOMES; outcome++) {
-		if (sampler->tally[outcome])
-			gpu_pmu_tally(pmu, gpu_pc_event_id(method, outcome),
-				      sampler->tally[outcome]);
+		if (sampler->counts[outcome])
+			gpu_pmu_count(pmu, gpu_pc_event_id(method, outcome),
+				      sampler->counts[outcome]);
 	}
 }
 
-/* Hand the hits and the tally to perf. */
+/* Hand the hits and the counts to perf. */
 void gpu_pc_report(struct gpu_pc_sampler *sampler)
 {
 	lockdep_assert_held(&sampler->mutex);
 
-	if (!sampler->hit_count && !memchr_inv(sampler->tally, 0, sizeof(sampler->tally)))
+	if (!sampler->hit_count && !memchr_inv(sampler->counts, 0, sizeof(sampler->counts)))
 		return;
 
 	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_deliver, sampler);
 	while (sampler->hit_count)
 		put_pid(sampler->hits[--sampler->hit_count].owner);
-	memset(sampler->tally, 0, sizeof(sampler->tally));
+	memset(sampler->counts, 0, sizeof(sampler->counts));
 }
 
-/* Get the registers, or else account for the probes that cannot be made. */
+/* Take the GPU driver's register lock. If that fails, count @probes as empty or lost. */
 bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes)
 {
 	struct gpu_pc_host *host = sampler->pc->host;
@@ -59,11 +59,11 @@ bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes)
 	if (access == GPU_PC_GRANTED)
 		return true;
 
-	sampler->tally[access == GPU_PC_ASLEEP ? GPU_PC_EMPTY : GPU_PC_LOST] += probes;
+	sampler->counts[access == GPU_PC_ASLEEP ? GPU_PC_EMPTY : GPU_PC_LOST] += probes;
 	return false;
 }
 
-/* On the events' CPU, this cannot come between perf's stops and its starts. */
+/* This runs on the events' CPU, so it cannot come between perf's stops and its starts. */
 static void gpu_pc_step(struct gpu_pmu *pmu, void *argument)
 {
 	struct gpu_pc_sampler *sampler = argument;
@@ -71,14 +71,14 @@ static void gpu_pc_step(struct gpu_pmu *pmu, void *argument)
 	enum gpu_pc_state new = gpu_pc_session_step(&sampler->sessions);
 
 	if (new == GPU_PC_RUNNING && old != GPU_PC_RUNNING)
-		gpu_pc_pace_resume(&sampler->pace, sampler->since);
+		gpu_pc_schedule_resume(&sampler->sched, sampler->since);
 
 	WRITE_ONCE(sampler->seen_set, sampler->active_set);
-	/* Nothing but the thread's own next step leads out of STOPPING. */
+	/* No start or stop need follow, so the thread has to leave STOPPING by itself. */
 	WRITE_ONCE(sampler->changed, new == GPU_PC_STOPPING);
 }
 
-static void gpu_pc_wind_down(struct gpu_pc_sampler *sampler)
+static void gpu_pc_stop_method(struct gpu_pc_sampler *sampler)
 {
 	if (sampler->method->stop)
 		sampler->method->stop(sampler);
@@ -100,7 +100,7 @@ static void gpu_pc_change_state(struct gpu_pc_sampler *sampler)
 			method->follow(sampler);
 		break;
 	case GPU_PC_STOPPING:
-		gpu_pc_wind_down(sampler);
+		gpu_pc_stop_method(sampler);
 		break;
 	case GPU_PC_STOPPED:
 		break;
@@ -109,16 +109,16 @@ static void gpu_pc_change_state(struct gpu_pc_sampler *sampler)
 
 static void gpu_pc_round(struct gpu_pc_sampler *sampler, u64 now)
 {
-	u64 missed = gpu_pc_pace_begin(&sampler->pace, now);
+	u64 missed = gpu_pc_schedule_begin(&sampler->sched, now);
 
 	if (missed) {
 		guard(mutex)(&sampler->mutex);
-		sampler->tally[GPU_PC_LOST] += missed * sampler->pc->cu_count;
+		sampler->counts[GPU_PC_LOST] += missed * sampler->pc->cu_count;
 	}
 	sampler->method->round(sampler);
 }
 
-/* Sleep until there is news, or for so long; with KTIME_MAX, no timer is set. */
+/* Sleep for @time, or until the sessions change. KTIME_MAX means no time limit. */
 static void gpu_pc_sleep(struct gpu_pc_sampler *sampler, ktime_t time)
 {
 	set_current_state(TASK_IDLE);
@@ -127,7 +127,7 @@ static void gpu_pc_sleep(struct gpu_pc_sampler *sampler, ktime_t time)
 	__set_current_state(TASK_RUNNING);
 }
 
-/* It never gives up by itself: a GPU that is not there now may be in the next round. */
+/* The thread never exits on an error, because an unavailable GPU may come back. */
 static int gpu_pc_thread(void *argument)
 {
 	struct gpu_pc_sampler *sampler = argument;
@@ -144,7 +144,7 @@ static int gpu_pc_thread(void *argument)
 		}
 
 		now = gpu_pmu_now();
-		next = gpu_pc_pace_next(&sampler->pace);
+		next = gpu_pc_schedule_next(&sampler->sched);
 		if (now < next) {
 			gpu_pc_sleep(sampler, next - now);
 			continue;
@@ -152,15 +152,17 @@ static int gpu_pc_thread(void *argument)
 
 		gpu_pc_round(sampler, now);
 
-		/* This has the cost of sleeping and waking too, which short intervals feel. */
+		/*
+		 * This includes the cost of sleeping and waking, which matters at short intervals.
+		 */
 		used = task_sched_runtime(current);
-		gpu_pc_pace_charge(&sampler->pace, now, used - charged);
+		gpu_pc_schedule_charge(&sampler->sched, now, used - charged);
 		charged = used;
 		cond_resched();
 	}
 
 	if (sampler->sessions.state == GPU_PC_RUNNING)
-		gpu_pc_wind_down(sampler);
+		gpu_pc_stop_method(sampler);
 	return 0;
 }
 
@@ -193,10 +195,12 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 	int err;
 
 	err = gpu_pc_session_create(sessions, &pc->intervals, interval);
-	if (err || sampler->thread)
-		return err;
+	if (err)
+		return gpu_refuse(err, "the interval is out of range, or another is in use");
+	if (sampler->thread)
+		return 0;
 
-	sampler->pace = (struct gpu_pc_pace) { .interval = sessions->interval * NSEC_PER_USEC };
+	sampler->sched = (struct gpu_pc_schedule) { .interval = sessions->interval * NSEC_PER_USEC };
 	sampler->seen_set = 0;
 	sampler->changed = false;
 	thread = kthread_run(gpu_pc_thread, sampler, "gpu_pc_%u/%u", pc->pmu.number,
@@ -205,7 +209,7 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 		gpu_pc_session_destroy(sessions);
 		return PTR_ERR(thread);
 	}
-	/* A busy CPU would otherwise keep it from its rounds. It bounds its own share. */
+	/* Otherwise a busy CPU would delay its rounds. The schedule bounds its share of the CPU. */
 	sched_set_fifo_low(thread);
 	sampler->thread = thread;
 	return 0;
@@ -221,31 +225,32 @@ void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler)
 	gpu_pc_session_destroy(&sampler->sessions);
 }
 
-static void gpu_pc_toggle(struct gpu_pc_sampler *sampler, struct gpu_event *event)
+/* The set is hashed by XOR, so a stop and a start of the same event leave it unchanged. */
+static void gpu_pc_toggle_active(struct gpu_pc_sampler *sampler, struct gpu_event *event)
 {
-	u64 print = (unsigned long)event * GOLDEN_RATIO_64;
+	u64 hash = (unsigned long)event * GOLDEN_RATIO_64;
 
-	WRITE_ONCE(sampler->active_set, sampler->active_set ^ print);
+	WRITE_ONCE(sampler->active_set, sampler->active_set ^ hash);
 	irq_work_queue(&sampler->waker);
 }
 
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool renewed)
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool reenabled)
 {
 	if (!sampler->sessions.active)
 		sampler->since = event->since;
-	gpu_pc_session_start(&sampler->sessions, renewed);
-	if (renewed)
+	gpu_pc_session_start(&sampler->sessions, reenabled);
+	if (reenabled)
 		WRITE_ONCE(sampler->changed, true);
-	gpu_pc_toggle(sampler, event);
+	gpu_pc_toggle_active(sampler, event);
 }
 
 void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event)
 {
 	gpu_pc_session_stop(&sampler->sessions);
-	gpu_pc_toggle(sampler, event);
+	gpu_pc_toggle_active(sampler, event);
 }
 
-/* Getting the mutex is enough to see out the samples that the thread holds. */
+/* The thread reports its samples before it drops the mutex, so taking that waits for them. */
 void gpu_pc_sampler_flush(struct gpu_pc_sampler *sampler)
 {
 	if (!sampler->sessions.users)

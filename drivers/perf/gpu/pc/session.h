@@ -1,23 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * When to sample, and which slot. Nothing here locks, sleeps or touches the GPU.
+ * The state of a sampler's sessions. Nothing here locks, sleeps or touches the GPU.
  */
 #ifndef GPU_PC_SESSION_H
 #define GPU_PC_SESSION_H
 
-#include <linux/time64.h>
 #include <linux/types.h>
 
-/* A sampler's thread may use one part in so many of a CPU. */
-#define GPU_PC_SHARE		4
-/* It may run ahead of that by its share of this time. */
-#define GPU_PC_CREDIT_NS	(20 * NSEC_PER_MSEC)
-
-/* In microseconds */
+/* The limits of the term "interval" */
 struct gpu_pc_intervals {
-	u64 least;
-	u64 usual;
-	u64 most;
+	u64 min_us;
+	u64 default_us;
+	u64 max_us;
 };
 
 enum gpu_pc_state {
@@ -31,8 +25,9 @@ enum gpu_pc_state {
  * @users: how many are open; under the PMU's mutex
  * @interval: what they share, in microseconds, or 0 without users; likewise
  * @active: how many are started; this and the rest are under the PMU's lock
- * @fresh: all that have started since @active was 0 had been disabled before
- * @ended: there has been a last stop, which the thread has not seen
+ * @all_reenabled: every start since @active was 0 has followed a real disable, so the
+ *	stop before them was not just perf rescheduling the events
+ * @ended: all sessions were disabled at some time since the thread last looked
  * @state: what the thread is doing
  */
 struct gpu_pc_sessions {
@@ -40,27 +35,9 @@ struct gpu_pc_sessions {
 	u64 interval;
 
 	unsigned int active;
-	bool fresh;
+	bool all_reenabled;
 	bool ended;
 	enum gpu_pc_state state;
-};
-
-/**
- * struct gpu_pc_pace - the timetable of a sampler, in nanoseconds
- * @interval: from one round to the next
- * @due: when the next round is due
- * @paid: when the thread will have earned the CPU time that it has used
- */
-struct gpu_pc_pace {
-	u64 interval;
-	u64 due;
-	u64 paid;
-};
-
-/* The slot that a round looks at, in every compute unit */
-struct gpu_pc_cursor {
-	u8 simd;
-	u8 slot;
 };
 
 struct gpu_pc_intervals gpu_pc_intervals(unsigned int cus);
@@ -68,15 +45,8 @@ struct gpu_pc_intervals gpu_pc_intervals(unsigned int cus);
 int gpu_pc_session_create(struct gpu_pc_sessions *sessions,
 			  const struct gpu_pc_intervals *intervals, u64 interval);
 void gpu_pc_session_destroy(struct gpu_pc_sessions *sessions);
-void gpu_pc_session_start(struct gpu_pc_sessions *sessions, bool renewed);
+void gpu_pc_session_start(struct gpu_pc_sessions *sessions, bool reenabled);
 void gpu_pc_session_stop(struct gpu_pc_sessions *sessions);
 enum gpu_pc_state gpu_pc_session_step(struct gpu_pc_sessions *sessions);
-
-void gpu_pc_pace_resume(struct gpu_pc_pace *pace, u64 since);
-u64 gpu_pc_pace_next(const struct gpu_pc_pace *pace);
-u64 gpu_pc_pace_begin(struct gpu_pc_pace *pace, u64 now);
-void gpu_pc_pace_charge(struct gpu_pc_pace *pace, u64 began, u64 cpu_time);
-
-void gpu_pc_cursor_advance(struct gpu_pc_cursor *cursor, unsigned int slots);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "pc.h"
 
-/* Perf would merge an alias's interval with the user's, bit by bit, so none has one. */
+/* The perf tool would OR an alias's interval into the user's, so no alias has one. */
 static struct attribute *gpu_pc_events[] = {
 	GPU_PMU_TEXT("samples", "event=0,period=1"),
 	GPU_PMU_TEXT("empty", "event=1"),
@@ -70,9 +70,9 @@ static DEVICE_ATTR_RO(max_cpu_percent);
 static struct attribute *gpu_pc_caps[] = {
 	&dev_attr_methods.attr,
 	&dev_attr_max_cpu_percent.attr,
-	GPU_PC_NUMBER(min_interval, intervals.least),
-	GPU_PC_NUMBER(default_interval, intervals.usual),
-	GPU_PC_NUMBER(max_interval, intervals.most),
+	GPU_PC_NUMBER(min_interval, intervals.min_us),
+	GPU_PC_NUMBER(default_interval, intervals.default_us),
+	GPU_PC_NUMBER(max_interval, intervals.max_us),
 	GPU_PC_NUMBER(compute_units, cu_count),
 	GPU_PC_NUMBER(wave_slots, slots),
 	NULL

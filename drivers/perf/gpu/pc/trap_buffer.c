@@ -14,7 +14,7 @@ struct gpu_pc_loss {
 	u64 samples;
 };
 
-static void gpu_pc_tell_loss(struct gpu_pmu *pmu, void *argument)
+static void gpu_pc_report_loss(struct gpu_pmu *pmu, void *argument)
 {
 	struct gpu_pc_loss *loss = argument;
 	struct gpu_event *event;
@@ -27,8 +27,8 @@ static void gpu_pc_tell_loss(struct gpu_pmu *pmu, void *argument)
 	}
 }
 
-/* Unlike a probe that was never made, these are known to have been samples. */
-static void gpu_pc_lose(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process, u64 samples)
+/* These were real samples, so also report them as lost to the sampling events. */
+static void gpu_pc_count_lost(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process, u64 samples)
 {
 	struct gpu_pc_traps *traps = &sampler->pc->traps;
 	struct gpu_pc_loss loss = {
@@ -40,8 +40,8 @@ static void gpu_pc_lose(struct gpu_pc_sampler *sampler, struct gpu_pc_process *p
 		return;
 
 	traps->awaited -= loss.samples;
-	sampler->tally[GPU_PC_LOST] += loss.samples;
-	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_tell_loss, &loss);
+	sampler->counts[GPU_PC_LOST] += loss.samples;
+	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_report_loss, &loss);
 }
 
 static void gpu_pc_buffer_swap(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process)
@@ -62,7 +62,7 @@ static void gpu_pc_buffer_swap(struct gpu_pc_sampler *sampler, struct gpu_pc_pro
 	claimed = FIELD_GET(BUFFER_NEXT_INDEX, le64_to_cpu(old));
 	process->claimed = min_t(u64, claimed, GPU_PC_BUFFER_ENTRIES);
 	process->swapped = gpu_pmu_now();
-	gpu_pc_lose(sampler, process, claimed - process->claimed);
+	gpu_pc_count_lost(sampler, process, claimed - process->claimed);
 }
 
 static void gpu_pc_buffer_recycle(struct gpu_pc_process *process)
@@ -90,11 +90,11 @@ static void gpu_pc_buffer_read(struct gpu_pc_sampler *sampler, struct gpu_pc_pro
 		struct gpu_pc_hit *hit = &sampler->hits[sampler->hit_count];
 		struct gpu_pc_entry entry = buffer->entries[half][i];
 
-		/* What is checked and what is used must both be the copy. */
+		/* The process can change the original, so make sure that only the copy is used. */
 		barrier();
 		if (gpu_pc_decode_entry(&entry, &traps->clock, traps->began, process->swapped,
 					hit) != GPU_PC_SAMPLE) {
-			sampler->tally[GPU_PC_JUNK]++;
+			sampler->counts[GPU_PC_JUNK]++;
 			continue;
 		}
 		hit->owner = get_pid(process->owner);
@@ -105,7 +105,7 @@ static void gpu_pc_buffer_read(struct gpu_pc_sampler *sampler, struct gpu_pc_pro
 	gpu_pc_buffer_recycle(process);
 }
 
-/* Take what is complete, without waiting for more. */
+/* Report the halves that are complete, without waiting for more. */
 void gpu_pc_buffer_collect(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process)
 {
 	gpu_pc_buffer_read(sampler, process);
@@ -117,17 +117,18 @@ void gpu_pc_buffer_collect(struct gpu_pc_sampler *sampler, struct gpu_pc_process
 }
 
 /*
- * Take all, once no wave is in the handler. A half that is incomplete even so
- * has had its waves killed, and there is no telling which entries they left out.
+ * Report everything, once no wave is in the handler. If a half is still incomplete,
+ * its waves were killed. It is unknown which entries they did not write, so all
+ * count as lost.
  */
-void gpu_pc_buffer_empty(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process)
+void gpu_pc_buffer_drain(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process)
 {
 	for (unsigned int half = 0; half < 2; half++) {
 		gpu_pc_buffer_collect(sampler, process);
 		if (!process->claimed)
 			return;
 
-		gpu_pc_lose(sampler, process, process->claimed);
+		gpu_pc_count_lost(sampler, process, process->claimed);
 		gpu_pc_buffer_recycle(process);
 	}
 }

@@ -8,7 +8,10 @@
  */
 #include "pc.h"
 
-/* The most probes for which the host's lock is held; a few hundred microseconds */
+/*
+ * The most probes for one holding of the GPU driver's lock, which take a few
+ * hundred microseconds
+ */
 #define PROBES_PER_LOCK	8
 
 static_assert(GPU_PC_BATCH % PROBES_PER_LOCK == 0);
@@ -17,7 +20,7 @@ struct gpu_pc_probe {
 	struct gpu_pc_host *host;
 	/* For SQ_IND_INDEX */
 	u32 slot;
-	/* The last read failed, so that more would be wasted. */
+	/* The junk value of a failed read, after which further reads are skipped; or 0 */
 	u32 failure;
 };
 
@@ -29,7 +32,7 @@ static u32 gpu_pc_read_wave(struct gpu_pc_probe *probe, u32 index)
 		return probe->failure;
 
 	gpu_pc_write(probe->host, GPU_PC_GC0, SQ_IND_INDEX,
-		     probe->slot | FIELD_PREP(SQ_IND_REGISTER, index));
+		     probe->slot | FIELD_PREP(SQ_IND_INDEX_INDEX, index));
 	word = gpu_pc_read_sq(probe->host, SQ_IND_DATA);
 	if (gpu_pc_is_junk(word))
 		probe->failure = word;
@@ -46,7 +49,7 @@ static u32 gpu_pc_read_mapping(struct gpu_pc_probe *probe, u32 vmid)
 	return gpu_pc_read(probe->host, GPU_PC_ATHUB, ATC_VMID_PASID_MAPPING + vmid);
 }
 
-/* @hit comes with the place to look at. */
+/* The caller has filled in @hit->wave with the slot to probe. */
 static enum gpu_pc_outcome gpu_pc_probe(struct gpu_pc_probe *probe, struct gpu_pc_hit *hit)
 {
 	struct gpu_pc_host *host = probe->host;
@@ -63,7 +66,7 @@ static enum gpu_pc_outcome gpu_pc_probe(struct gpu_pc_probe *probe, struct gpu_p
 		return GPU_PC_EMPTY;
 
 	reading.before.hw_id = gpu_pc_read_wave(probe, SQ_WAVE_HW_ID);
-	vmid = FIELD_GET(HW_ID_VMID, reading.before.hw_id);
+	vmid = FIELD_GET(HW_ID_VM_ID, reading.before.hw_id);
 	reading.before.mapping = gpu_pc_read_mapping(probe, vmid);
 	reading.before.pc_hi = gpu_pc_read_wave(probe, SQ_WAVE_PC_HI);
 	reading.pc_lo = gpu_pc_read_wave(probe, SQ_WAVE_PC_LO);
@@ -89,8 +92,8 @@ static void gpu_pc_probe_cus(struct gpu_pc_sampler *sampler, const struct gpu_pc
 	struct gpu_pc_host *host = sampler->pc->host;
 	struct gpu_pc_probe probe = {
 		.host = host,
-		.slot = FIELD_PREP(SQ_IND_SLOT, cursor.slot) |
-			FIELD_PREP(SQ_IND_SIMD, cursor.simd) | SQ_IND_FORCE_READ,
+		.slot = FIELD_PREP(SQ_IND_WAVE_ID, cursor.slot) |
+			FIELD_PREP(SQ_IND_SIMD_ID, cursor.simd) | SQ_IND_FORCE_READ,
 	};
 
 	for (; count; count--, cu++) {
@@ -105,13 +108,13 @@ static void gpu_pc_probe_cus(struct gpu_pc_sampler *sampler, const struct gpu_pc
 			.slot = cursor.slot,
 		};
 		gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX,
-			     gpu_pc_select_array(cu) | FIELD_PREP(GRBM_CU, cu->cu));
+			     gpu_pc_select_array(cu) | FIELD_PREP(GRBM_INSTANCE_INDEX, cu->cu));
 
 		outcome = gpu_pc_probe(&probe, hit);
 		if (outcome == GPU_PC_SAMPLE)
 			sampler->hit_count++;
 		else
-			sampler->tally[outcome]++;
+			sampler->counts[outcome]++;
 	}
 	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, GRBM_BROADCAST);
 }

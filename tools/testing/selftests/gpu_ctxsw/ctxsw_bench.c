@@ -2,9 +2,12 @@
 /*
  * What tracing costs, under --icount. One line each: name, tab, value.
  */
+#include <sys/wait.h>
+
 #include "common.h"
 
 #define SPINS 300000000
+#define CALLS 1000000
 
 /* Return how long a fixed amount of work takes while the GPU switches, and how often it did. */
 static long long spin(long long slice_ns, long long *switches)
@@ -42,6 +45,34 @@ static bool holds(long long slice_ns)
 	return held;
 }
 
+static double system_call_cost(void)
+{
+	long long start = now_ns();
+
+	for (int i = 0; i < CALLS; i++)
+		getppid();
+	return (double)(now_ns() - start) / CALLS;
+}
+
+/* Another process records the idle GPU, with the attributes that perf record uses. */
+static void bystander(void)
+{
+	struct perf_event_attr attr = sampling(SWITCHES);
+	struct event event;
+
+	printf("Another task's system call, no recording\t%.0f\n", system_call_cost());
+	attr.sample_id_all = 1;
+	event = open_on_gpu(attr);
+	sleep_ns(20 * MS);
+	fflush(stdout);
+	if (!fork()) {
+		printf("The same, while the GPU is recorded\t%.0f\n", system_call_cost());
+		exit(0);
+	}
+	wait(NULL);
+	event_close(&event);
+}
+
 int main(void)
 {
 	static const __u64 all[] = { SWITCHES, RESIDENCY, PREEMPT_TIME, SAVE_TIME, RESTORE_TIME,
@@ -74,6 +105,8 @@ int main(void)
 	events[0] = open_on_gpu(sampling(SWITCHES));
 	overwrite_ring(&events[0]);
 	cost("Sampling", events, 1, idle);
+
+	bystander();
 
 	while (slow_enough - too_fast > 5) {
 		long long slice_ns = (slow_enough + too_fast) / 2;

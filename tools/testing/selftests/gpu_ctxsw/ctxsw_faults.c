@@ -103,7 +103,7 @@ GPU_TEST(full, burst_is_one_episode_and_its_time_is_nobodys)
 	bool lapped = !strcmp(variant->policy, "overwrite");
 	long long overflows = -hwctl_number("ctxsw.overflows");
 	struct counts counts = count_all();
-	/* Alone, its records join up even across the hole, so that cannot give the hole away. */
+	/* With one context, the records on both sides of the hole match, and do not reveal it. */
 	int fd = context_new(FAST_NS, 5000, QEMU_GPU_CTXSW_WFI);
 
 	contexts_run();

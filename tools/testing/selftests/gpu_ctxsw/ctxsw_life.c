@@ -60,7 +60,7 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 	EXPECT_EQ(event_count(&old), 30);
 	EXPECT_EQ(event_count(&residency), frozen);
 
-	/* The old events' going must not stop the trace for the new one. */
+	/* Closing the old events must not stop the trace for the new one. */
 	event_close(&old);
 	event_close(&residency);
 	make_switches(10, MS);

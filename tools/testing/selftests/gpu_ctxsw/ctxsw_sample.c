@@ -3,6 +3,7 @@
  * Samples: whose they are, when, and how many
  */
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -176,8 +177,7 @@ GPU_TEST(sample, excess_over_the_rate_limit_is_reported)
 	EXPECT_EQ(count_samples(&by_count, NULL) + values[1], 2000);
 }
 
-/* With less than a sample for each tick, perf throttles at the first. */
-GPU_TEST(sample, perfs_own_throttle_is_honoured)
+GPU_TEST(sample, limit_below_one_sample_a_tick_is_kept)
 {
 	struct event event = open_on_gpu(sampling(SWITCHES));
 	long long samples, dropped = 0;
@@ -186,7 +186,7 @@ GPU_TEST(sample, perfs_own_throttle_is_honoured)
 	make_switches(2000, 100 * US);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 	samples = count_samples(&event, &dropped);
-	EXPECT_NEAR(samples, 6, 5);
+	EXPECT_NEAR(samples, 10, 1);
 	EXPECT_EQ(samples + dropped, 2000);
 }
 
@@ -277,25 +277,53 @@ GPU_TEST(sample, pids_are_the_readers)
 	EXPECT_EQ(context_result(outsider).loads, 1);
 }
 
-GPU_TEST(sample, sorting_reader_has_all_by_its_next_system_call)
+GPU_TEST(sample, arrives_within_a_poll_interval)
 {
 	int fd = context_new(FAST_NS * 5, 1000000, QEMU_GPU_CTXSW_WFI);
-	struct perf_event_attr attr = sampling(SWITCHES);
+	struct event event = open_on_gpu(sampling(SWITCHES));
 	long long samples = 0;
-	struct event event;
 
-	attr.sample_id_all = 1;
-	event = open_on_gpu(attr);
-	sleep_ns(20 * MS);
 	contexts_run();
 	for (int i = 0; i < 50; i++) {
-		long long loads;
+		long long loads = context_result(fd).loads;
 
-		sleep_ns(370 * US);
-		loads = context_result(fd).loads;
+		sleep_ns(4 * MS + 370 * US * slowdown());
 		samples += count_samples(&event, NULL);
 		ASSERT_GE(samples, loads);
 	}
+	EXPECT_GT(samples, 50);
+}
+
+/* Perf may have read the record of the exit by then, and forgotten the name. */
+GPU_TEST(sample, of_an_exiting_process_comes_after_its_name)
+{
+	struct perf_event_attr attr = sampling(SWITCHES);
+	const struct perf_event_header *record;
+	struct event event;
+	pid_t child;
+
+	attr.sample_id_all = 1;
+	event = open_on_gpu(attr);
+	/* This keeps the poll from taking the record before the exit does. */
+	keep_the_cpu();
+	child = fork();
+	if (!child) {
+		int fd = context_new(100 * US, 1, QEMU_GPU_CTXSW_WFI);
+
+		prctl(PR_SET_NAME, "leaving");
+		contexts_run();
+		while (!context_result(fd).loads)
+			;
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+
+	record = event_record(&event);
+	ASSERT_NE(record, NULL);
+	ASSERT_EQ(record->type, PERF_RECORD_COMM);
+	EXPECT_EQ(*(const pid_t *)(record + 1), child);
+	EXPECT_STREQ((const char *)(record + 2), "leaving");
+	EXPECT_EQ(next_sample(&event, NULL)->pid, child);
 }
 
 int main(int argc, char **argv)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * amdgpu as a host of the PC sampling driver
+ * Registers amdgpu's GPUs with the PC sampling driver
  *
- * It offers no host traps: the trap handler in amdkfd would pass them to
- * processes that do not expect any.
+ * It offers no host traps: the trap handler in amdkfd would pass them to processes
+ * that do not expect any.
  */
 #include <drm/drm_drv.h>
 #include <drm/drm_managed.h>
@@ -36,7 +36,7 @@ static struct amdgpu_pc_pmu *to_pc_pmu(struct gpu_pc_host *host)
 	return container_of(host, struct amdgpu_pc_pmu, host);
 }
 
-/* Keep off a reset and an unplug, without waiting for either. */
+/* Hold off a reset and an unplug, and fail if either is under way. */
 static bool amdgpu_pc_enter(struct amdgpu_pc_pmu *pmu)
 {
 	struct amdgpu_device *adev = pmu->adev;
@@ -44,7 +44,7 @@ static bool amdgpu_pc_enter(struct amdgpu_pc_pmu *pmu)
 	if (!down_read_trylock(&adev->reset_domain->sem))
 		return false;
 
-	/* Without hardware access every read gives 0, which would pass for an idle GPU. */
+	/* Without hardware access every read gives 0, which would look like an idle GPU. */
 	if (!adev->in_suspend && !adev->no_hw_access && !amdgpu_in_reset(adev) &&
 	    drm_dev_enter(adev_to_drm(adev), &pmu->unplug_index))
 		return true;
@@ -75,7 +75,7 @@ static enum gpu_pc_access amdgpu_pc_lock(struct gpu_pc_host *host)
 		return active ? GPU_PC_UNAVAILABLE : GPU_PC_ASLEEP;
 	}
 
-	/* The firmware enters GFXOFF by itself, so there is no asking whether it has. */
+	/* The firmware enters GFXOFF by itself and does not report it, so forbid it. */
 	amdgpu_gfx_off_ctrl(adev, false);
 	mutex_lock(&adev->grbm_idx_mutex);
 	return GPU_PC_GRANTED;

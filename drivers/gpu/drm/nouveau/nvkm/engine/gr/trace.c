@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * nouveau as a host of the FECS trace driver
+ * Registers nouveau's GPUs with the FECS trace driver
  *
- * That driver calls back with its mutex held, and gr->fecs.mutex and instmem's
- * lock nest inside it. None of the callers here holds either. GR is stopped
- * for a suspend, runtime or not, so its init and fini are all the power state.
+ * That driver calls back with its mutex held, and gr->fecs.mutex and instmem's lock
+ * nest inside it. None of the callers here holds either. GR is stopped for every
+ * suspend, runtime or not, so its init and fini are the only power changes.
  */
 #include "gf100.h"
 
@@ -53,7 +53,10 @@ static void trace_ring_read(void *gr, size_t offset, void *buffer, size_t size)
 
 	for (size_t i = 0; i < size / sizeof(*words); i++)
 		words[i] = cpu_to_le32(nvkm_ro32(trace_ring(gr), offset + i * sizeof(*words)));
-	/* On Tegra these were plain loads, and the next may check that they were good. */
+	/*
+	 * On Tegra these were plain loads. Order them before the caller's check for an
+	 * overwrite.
+	 */
 	rmb();
 }
 
@@ -87,7 +90,7 @@ static const struct gpu_fecs_ops trace_ops = {
 	.unlock_methods	= trace_unlock_methods,
 };
 
-/* Tracing is a matter of the firmware's build, which says nothing of it. */
+/* Support depends on how the firmware was built, and it has no flag to say so. */
 static bool trace_is_wanted(struct nvkm_device *device)
 {
 	switch (device->chipset) {

@@ -4,15 +4,15 @@
  */
 #include <kunit/test.h>
 
-#include "../gpu/pace.h"
+#include "../gpu/rate.h"
 
 #define START	1000000000ULL
 
-static const struct pace_case {
+static const struct rate_case {
 	const char *name;
 	u64 step, cost, slack;
 	unsigned int offered, taken;
-} pace_cases[] = {
+} rate_cases[] = {
 	{ "slower than the limit", 20, 10, 0, 100, 100 },
 	{ "exactly at the limit", 10, 10, 0, 100, 100 },
 	{ "twice the limit", 5, 10, 0, 100, 50 },
@@ -20,35 +20,35 @@ static const struct pace_case {
 	{ "slack keeps the rate when steps do not divide the cost", 7, 10, 10, 101, 72 },
 };
 
-KUNIT_ARRAY_PARAM_DESC(pace, pace_cases, name);
+KUNIT_ARRAY_PARAM_DESC(rate, rate_cases, name);
 
-static void pacing(struct kunit *test)
+static void limiting(struct kunit *test)
 {
-	const struct pace_case *c = test->param_value;
+	const struct rate_case *c = test->param_value;
 	unsigned int taken = 0;
-	u64 paid_until = 0;
+	u64 next_allowed = 0;
 
 	for (unsigned int i = 0; i < c->offered; i++)
-		taken += gpu_pace(&paid_until, START + i * c->step, c->cost, c->slack);
+		taken += gpu_rate_allows(&next_allowed, START + i * c->step, c->cost, c->slack);
 	KUNIT_EXPECT_EQ(test, taken, c->taken);
 }
 
 static void slack_does_not_reach_before_time_began(struct kunit *test)
 {
-	u64 paid_until = 0;
+	u64 next_allowed = 0;
 
-	KUNIT_EXPECT_TRUE(test, gpu_pace(&paid_until, 5, 10, 1000));
-	KUNIT_EXPECT_EQ(test, paid_until, 10);
+	KUNIT_EXPECT_TRUE(test, gpu_rate_allows(&next_allowed, 5, 10, 1000));
+	KUNIT_EXPECT_EQ(test, next_allowed, 10);
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE_PARAM(pacing, pace_gen_params),
+	KUNIT_CASE_PARAM(limiting, rate_gen_params),
 	KUNIT_CASE(slack_does_not_reach_before_time_began),
 	{}
 };
 
 static struct kunit_suite suite = {
-	.name = "pmukit_gpu_pace",
+	.name = "pmukit_gpu_rate",
 	.test_cases = cases,
 };
 
