@@ -7,15 +7,14 @@ PROGRAMS := gpuperf
 MANUALS := gpuperf.1
 endif
 LDLIBS += -lbpf -lelf
-override CPPFLAGS += -I../common
-vpath %.c ../common
+
+# Each folder calls only those before it. Objects share one folder, so names must be unique.
+FOLDERS := lib perfdata tasks objects record timeline
+SOURCES := $(filter-out %.bpf.c,$(wildcard $(FOLDERS:=/*.c))) ../common/hotplug.c
+override CPPFLAGS += -I.
+vpath %.c $(FOLDERS) ../common
 
 include ../programs.mk
 
-COMMON := perfdata replace util
-RECORD := child family health hotplug objects perfdata_write process record runtime store tasks \
-	  uri watch
-TIMELINE := timeline timeline_draw trace tracepoint
-
-$(OUTPUT)/gpuperf: $(patsubst %,$(OUTPUT)/%.o,$(COMMON) $(RECORD) $(TIMELINE))
-$(OUTPUT)/watch.o: $(OUTPUT)/hook.skel.h
+$(OUTPUT)/gpuperf: $(patsubst %.c,$(OUTPUT)/%.o,$(notdir $(SOURCES)))
+$(OUTPUT)/uprobe.o: $(OUTPUT)/uprobe.skel.h

@@ -7,11 +7,13 @@
 #include <string.h>
 
 #include "gpuperf.h"
+#include "version.h"
 
 static const char usage[] =
 	"usage: gpuperf record ...      sample GPU code, with its names and source lines\n"
 	"       gpuperf timeline ...    turn context switches into a trace for Perfetto\n"
-	"Each has its own --help.\n";
+	"       gpuperf --version\n"
+	"Each command has its own --help.\n";
 
 int main(int argc, char **argv)
 {
@@ -23,6 +25,10 @@ int main(int argc, char **argv)
 		return timeline_main(argc - 1, argv + 1);
 	if (!strcmp(command, "--help") || !strcmp(command, "-h")) {
 		fputs(usage, stdout);
+		return 0;
+	}
+	if (!strcmp(command, "--version")) {
+		puts("gpuperf (pmukit) " PMUKIT_VERSION);
 		return 0;
 	}
 	if (argc > 1)

@@ -18,15 +18,16 @@ from pmukit import TOP, cache, host  # noqa: E402
 HERE = Path(__file__).resolve().parent
 SOURCES = [HERE / "targets.c", TOP / "tools/gpuload/shader_object.c",
            *(TOP / f"tools/gpuperf/{name}.c" for name in (
-               "perfdata", "perfdata_write", "replace", "runtime", "store", "timeline_draw",
-               "trace", "tracepoint", "uri", "util"))]
+               "lib/memory", "lib/replace", "lib/warn", "objects/runtime", "objects/store",
+               "objects/uri", "perfdata/perfdata", "perfdata/perfdata_write",
+               "perfdata/tracepoint", "timeline/timeline_draw", "timeline/trace"))]
 # The tools free nothing that their exit would, so each process gets only so many inputs.
 RUNS = 20000
 
 
 def build(step, out):
     host.require("clang", "libclang-rt-dev", "libelf-dev", "lld", "make")
-    step.run("clang", "-g", "-O1", "-Wall", "-Werror", "-D_GNU_SOURCE",
+    step.run("clang", "-g", "-O1", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{TOP}/tools/gpuperf",
              "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
              *(f"-D{name}=fuzz_{name}" for name in ("err", "errx", "exit", "mmap")), *SOURCES,
              "-lelf", "-o", out / "fuzz")

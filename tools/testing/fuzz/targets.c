@@ -12,11 +12,11 @@
 #include <unistd.h>
 
 #include "../../gpuload/shader_object.h"
-#include "../../gpuperf/gpuperf.h"
-#include "../../gpuperf/runtime.h"
-#include "../../gpuperf/store.h"
-#include "../../gpuperf/timeline.h"
-#include "../../gpuperf/uri.h"
+#include "lib/memory.h"
+#include "objects/runtime.h"
+#include "objects/store.h"
+#include "objects/uri.h"
+#include "timeline/timeline.h"
 
 #define INPUT "input"
 

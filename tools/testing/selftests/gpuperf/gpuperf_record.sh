@@ -116,7 +116,7 @@ two_objects_at_one_address_for_50_ms() {
 }
 
 # gpuperf is stopped from before the load until after the exit, which no polling survives.
-object_in_memory_is_caught_by_the_hook() {
+object_in_memory_is_caught_by_the_uprobe() {
 	record sh -c 'kill -STOP $PPID
 		      gpuload shader --in-memory --seconds 0.05 big.hsaco reduce=1
 		      kill -CONT $PPID' &&
@@ -180,11 +180,11 @@ signal_ends_a_recording_of_all() {
 	wait $gpuperf && names reduce
 }
 
-debians_rocm_runtime_is_hooked() {
+debians_rocm_runtime_is_probed() {
 	record announce "$rocr" "${matmul[@]}" "$algebra" run unload && names matmul
 }
 
-# The first run gives gpuperf time to find the library; the second object is the hook's.
+# The first run gives gpuperf time to find the library; the second object is the uprobe's.
 found_when_mapped() {
 	record announce "$1" "${matmul[@]}" "$algebra" run run run run run unload \
 		"file://$PWD/second.hsaco" run &&
@@ -340,7 +340,7 @@ mistakes_are_refused_before_the_command_runs() {
 		refused 2 'above 0' gpuload shader algebra.hsaco matmul=1 --seconds nan
 }
 
-# It takes several of the hook's messages, and ends in the middle of one.
+# It takes several of the uprobe's messages, and ends in the middle of one.
 { cat algebra.hsaco && head -c 100001 /dev/urandom; } >big.hsaco
 
 case $1 in
@@ -349,10 +349,10 @@ weights)
 	;;
 names)
 	set -- source_lines_lie_in_their_kernels two_processes_at_one_address \
-		two_objects_at_one_address_for_50_ms object_in_memory_is_caught_by_the_hook \
+		two_objects_at_one_address_for_50_ms object_in_memory_is_caught_by_the_uprobe \
 		embedded_object_with_an_awkward_name \
 		orphan_with_no_environment_counts_and_a_stranger_does_not \
-		debians_rocm_runtime_is_hooked runtime_in_an_unusual_place \
+		debians_rocm_runtime_is_probed runtime_in_an_unusual_place \
 		malformed_objects_get_messages malformed_maps_get_messages
 	;;
 corners)
