@@ -22,7 +22,8 @@ CFLAGS ?= -O2 -g
 
 override CFLAGS += -Wall -Wextra -Wno-unused-parameter -MMD -MP -I$(OUTPUT)
 override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-		     -idirafter $(UAPI)
+		     -I$(TOP)/tools/common -idirafter $(UAPI) \
+		     -idirafter $(TOP)/tools/testing/modules/include
 
 # A BPF target has no headers of its own, so it borrows the C compiler's.
 BPF_INCLUDES = $(shell $(CC) $(CPPFLAGS) -v -E - </dev/null 2>&1 | \

@@ -2,6 +2,7 @@
 """Builds QEMU, kernels and guest programs, and runs them."""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -23,10 +24,19 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def version() -> str:
+    """Return pmukit's version, which the C tools' header holds."""
+    return str(re.findall(r'"(.+)"', (TOP / "tools/common/version.h").read_text())[0])
+
+
 def run_main(main: Callable[[], int], failure: int = 1) -> NoReturn:
     """Run a command's main(), unwinding through its clean-ups on a signal."""
     def leave(number: int, _frame: object) -> None:
         sys.exit(128 + number)
+
+    if sys.argv[1:] == ["--version"]:
+        print(f"{Path(sys.argv[0]).name} (pmukit) {version()}")
+        sys.exit(0)
 
     # The commands that this one starts may work in other folders.
     for name in "KERNEL_SRC", "QEMU_SRC", "PMUKIT_CACHE":

@@ -4,13 +4,14 @@
 import re
 import time
 
-from . import Error
+from . import Error, version
 from .link import Monitor
 from .machine import Key, Machine
 
 USAGE = """usage: hwctl KEY                                  print a value
        hwctl [--after NS] [--for NS] KEY=VALUE    change it, now or on the guest's clock
        hwctl --host-time                          print the host's seconds since 1970
+       hwctl --version
 """
 MAX_NS = 1 << 60
 ALARM = "alarm"
@@ -57,6 +58,8 @@ class Hardware:
         """Act on hwctl's arguments, and return what it should print."""
         if words in ([], ["-h"], ["--help"]):
             return f"{USAGE}\n{self.machine.describe_keys()}"
+        if words == ["--version"]:
+            return f"hwctl (pmukit) {version()}\n"
         if words == ["--host-time"]:
             return f"{time.time():.0f}\n"
 

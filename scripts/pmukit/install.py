@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Installs our files and hook patches into a Linux tree, and takes them out again.
+"""Installs our files and patches into a Linux tree, and takes them out again.
 
-The tree keeps a record of what was installed, with copies of the hooks, so that
+The tree keeps a record of what was installed, with copies of the patches, so that
 any later pmukit can undo it. Every change is worked out in memory first.
 """
 
@@ -35,9 +35,10 @@ FORMAT = 1
 
 @dataclass
 class Record:
-    """What is installed: the hooks' texts, our files' digests, and the folders made for them."""
+    """What is installed: the patches, our files' digests, and the folders made for them."""
 
     format: int = FORMAT
+    # The patches, under the name that format 1 gives them
     hooks: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
@@ -47,8 +48,8 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _changed_by(hooks: Iterable[str]) -> list[Path]:
-    return sorted({Path(name) for name in re.findall(r"^--- a/(\S+)", "".join(hooks), re.M)})
+def _changed_by(patches: Iterable[str]) -> list[Path]:
+    return sorted({Path(name) for name in re.findall(r"^--- a/(\S+)", "".join(patches), re.M)})
 
 
 def _read_record(tree: Path) -> Record | None:
@@ -68,8 +69,8 @@ def _read_record(tree: Path) -> Record | None:
     return record
 
 
-def hooks(tree: Path) -> list[Path]:
-    """Return the hooks for a tree's version of Linux."""
+def patches(tree: Path) -> list[Path]:
+    """Return the patches for a tree's version of Linux."""
     makefile = (tree / "Makefile").read_text("latin-1") if (tree / "Makefile").is_file() else ""
     numbers = re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) *= *(\d+)", makefile, re.M)
     if not (tree / "kernel/events/core.c").is_file() and (tree / "include").is_dir():
@@ -87,8 +88,8 @@ def hooks(tree: Path) -> list[Path]:
 
 
 def patched(tree: Path) -> list[Path]:
-    """List the files of a tree that the hooks change."""
-    return _changed_by(hook.read_text() for hook in hooks(tree))
+    """List the files of a tree that the patches change."""
+    return _changed_by(patch.read_text() for patch in patches(tree))
 
 
 def files() -> list[tuple[Path, Path]]:
@@ -97,20 +98,20 @@ def files() -> list[tuple[Path, Path]]:
             for ours, theirs in LAYOUT.items() for file in cache.files(TOP / ours)]
 
 
-def _misfit(folder: Path, hook: str, *options: str) -> str:
-    """Apply a hook whole, or not at all and return why."""
+def _misfit(folder: Path, patch: str, *options: str) -> str:
+    """Apply a patch whole, or not at all and return why."""
     for words in ("--dry-run", *options), options:
         result = subprocess.run(
             ["patch", "-p1", "--force", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-",
-             *words], cwd=folder, input=hook, text=True, errors="replace",
+             *words], cwd=folder, input=patch, text=True, errors="replace",
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
         if result.returncode:
             return result.stdout.rstrip()
     return ""
 
 
-def _swap_hooks(tree: Path, old: Mapping[str, str], new: Mapping[str, str]) -> edit.Contents:
-    """Reversing a hook, unlike restoring a copy, keeps the user's other changes to its file."""
+def _swap_patches(tree: Path, old: Mapping[str, str], new: Mapping[str, str]) -> edit.Contents:
+    """Reversing a patch, unlike restoring a copy, keeps the user's other changes to its file."""
     names = _changed_by([*old.values(), *new.values()])
     with tempfile.TemporaryDirectory() as scratch:
         staging = Path(scratch)
@@ -120,12 +121,12 @@ def _swap_hooks(tree: Path, old: Mapping[str, str], new: Mapping[str, str]) -> e
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(tree / name, staging / name)
 
-        for title, hook in reversed(list(old.items())):
+        for title, patch in reversed(list(old.items())):
             # It may be gone already, as after "git checkout ."
-            if (why := _misfit(staging, hook, "-R")) and _misfit(staging, hook, "--dry-run"):
+            if (why := _misfit(staging, patch, "-R")) and _misfit(staging, patch, "--dry-run"):
                 raise Error(f"{title} cannot be taken out of {tree}, which is unchanged:\n{why}")
-        for title, hook in new.items():
-            if why := _misfit(staging, hook):
+        for title, patch in new.items():
+            if why := _misfit(staging, patch):
                 raise Error(f"{title} does not fit {tree}, which is unchanged:\n{why}")
         return {name: (staging / name).read_bytes() for name in names}
 
@@ -146,13 +147,13 @@ def _swap_files(tree: Path, old: Mapping[str, str], new: Mapping[Path, bytes]) -
 def install(tree: Path) -> str:
     """Install or upgrade, or raise Error before changing anything. Return a line for the user."""
     ours = {name: file.read_bytes() for file, name in files()}
-    new = Record(hooks={hook.name: hook.read_text() for hook in hooks(tree)},
+    new = Record(hooks={patch.name: patch.read_text() for patch in patches(tree)},
                  files={str(name): _digest(data) for name, data in ours.items()})
     found = _read_record(tree)
     # A tree that got our patch series has all of this, and no record.
     old = found or Record(hooks=new.hooks if (tree / LAYOUT["Kconfig"]).exists() else {})
 
-    contents = _swap_hooks(tree, old.hooks, new.hooks) | _swap_files(tree, old.files, ours)
+    contents = _swap_patches(tree, old.hooks, new.hooks) | _swap_files(tree, old.files, ours)
     needed = {str(folder) for name in ours for folder in name.parents}
     new.folders = sorted(name for name in needed
                          if name in old.folders or not (tree / name).is_dir())
@@ -172,7 +173,7 @@ def uninstall(tree: Path) -> str:
     old = _read_record(tree)
     if not old:
         raise Error(f"{tree} has no {RECORD}, so scripts/install has put nothing there")
-    changed = edit.apply(tree, _swap_hooks(tree, old.hooks, {}) |
+    changed = edit.apply(tree, _swap_patches(tree, old.hooks, {}) |
                          _swap_files(tree, old.files, {}) | {RECORD: None})
     kept = edit.remove_if_empty(tree / name for name in old.folders)
     return (f"restored or removed {len(changed) - 1} files in {tree}" +

@@ -13,6 +13,8 @@ from .machine import Machine
 from .step import JOBS, Step
 
 CONFIGS = TOP / "scripts/configs"
+# The out-of-tree drivers of the emulated GPUs
+MODULES = TOP / "tools/testing/modules"
 PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
             "rsync", "zlib1g-dev")
 # All that decides what scripts/install does to a kernel
@@ -70,6 +72,16 @@ class Tree:
             f"ARCH={self.machine.kernel_arch}", f"CROSS_COMPILE={self.machine.triplet}-",
             "KBUILD_BUILD_USER=pmukit", "KBUILD_BUILD_HOST=pmukit", *arguments)
 
+    def has_gpu_pmu(self) -> bool:
+        """Tell whether the test modules have a PMU to drive."""
+        return "GPU_PMU" in _read_config(self.objects / ".config")
+
+    def make_test_modules(self, *arguments: str) -> str:
+        """Build them in test-modules/, since Kbuild writes its objects beside the source."""
+        folder = cache.fresh(self.objects / "test-modules")
+        shutil.copytree(MODULES, folder, dirs_exist_ok=True)
+        return self.make(f"M={folder}", *arguments, "modules")
+
 
 @contextlib.contextmanager
 def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
@@ -112,6 +124,10 @@ def build(machine: Machine, variant: str) -> Path:
             (out / "modules").mkdir()
             for name in (tree.objects / "modules.order").read_text().split():
                 shutil.copy((tree.objects / name).with_suffix(".ko"), out / "modules")
+            if tree.has_gpu_pmu():
+                tree.make_test_modules()
+                for module in tree.objects.glob("test-modules/*/*.ko"):
+                    shutil.copy(module, out / "modules")
             shutil.copy(tree.objects / machine.image, out / "image")
             shutil.copy(tree.objects / ".config", out / "config")
             shutil.copy(tree.objects / "vmlinux", out)
@@ -123,5 +139,5 @@ def build(machine: Machine, variant: str) -> Path:
     inputs: list[str | Path] = [cache.identity(_source(machine, variant)), machine.image,
                                 repr(_wanted(machine, variant))]
     if variant != "peer":
-        inputs += INSTALLED
+        inputs += [*INSTALLED, MODULES]
     return cache.product(f"linux-{machine.name}-{variant}", inputs, ["image", "config"], make)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Turns our files and hooks into a patch series, as scripts/patches/series.toml lays it out."""
+"""Turns our files and patches into a patch series, as scripts/patches/series.toml lays it out."""
 
 import fnmatch
 import os
@@ -52,7 +52,7 @@ def _with_entry(maintainers: str, present: set[Path]) -> str:
 def _commit_all(tree: Path, linux: Path) -> int:
     """Make a commit of each patch, and return how many."""
     ours = {name: file for file, name in install.files()}
-    hooks = {hook.name[:4]: hook for hook in install.hooks(linux)}
+    numbered = {file.name[:4]: file for file in install.patches(linux)}
     maintainers = (linux / "MAINTAINERS").read_text()
     patches = tomllib.loads(LAYOUT.read_text())["patch"]
     present: set[Path] = set()
@@ -60,10 +60,10 @@ def _commit_all(tree: Path, linux: Path) -> int:
 
     for patch in patches:
         message = patch.get("message")
-        if "hook" in patch:
-            hook = hooks.pop(patch["hook"])
-            _git(tree, "apply", hook)
-            heading = hook.read_text().partition("\n---\n")[0]
+        if "number" in patch:
+            file = numbered.pop(patch["number"])
+            _git(tree, "apply", file)
+            heading = file.read_text().partition("\n---\n")[0]
             message = message or heading.removeprefix("Subject: [PATCH] ")
         symbols.update(patch.get("symbols", []))
         present.update(name for name in ours for pattern in patch.get("files", [])
@@ -75,7 +75,7 @@ def _commit_all(tree: Path, linux: Path) -> int:
         _git(tree, "add", "--all")
         _git(tree, "commit", "--file=-", text=message)
 
-    left = [*hooks.values(), *(file for name, file in ours.items() if name not in present or
+    left = [*numbered.values(), *(file for name, file in ours.items() if name not in present or
                                (tree / name).read_bytes() != file.read_bytes())]
     if left:
         raise Error(f"{LAYOUT.relative_to(TOP)} leaves out all or part of " +

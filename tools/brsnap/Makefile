@@ -7,7 +7,6 @@ PROGRAMS := brsnap
 MANUALS := brsnap.8
 endif
 LDLIBS += -lbpf -ldw
-override CPPFLAGS += -I../common
 vpath %.c ../common
 
 include ../programs.mk

@@ -6,7 +6,7 @@
 
 #include "brsnap.h"
 
-/* A command's processes are looked for this far below brsnap. */
+/* The most generations between brsnap and a process that still counts as the command's */
 #define MAX_GENERATIONS	64
 
 char LICENSE[] SEC("license") = "GPL";
@@ -51,7 +51,7 @@ int identify(void *context)
 
 static bool is_wanted(struct task_struct *task)
 {
-	/* Printing a trace must not cause the next. */
+	/* Leave out brsnap itself, or printing one trace could cause the next. */
 	if (task->tgid == own_tgid || (command_only && !command_started))
 		return false;
 
@@ -92,7 +92,10 @@ int on_return(void *context)
 	if (!trace)
 		return 0;
 
-	/* Before any filter: each branch that we take pushes out one of the function's. */
+	/*
+	 * Take the snapshot first, since each branch taken here pushes out one of the
+	 * function's.
+	 */
 	trace->size = bpf_get_branch_snapshot(trace->entries, sizeof(trace->entries), 0);
 
 	bpf_get_func_ret(context, &value);

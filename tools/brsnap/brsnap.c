@@ -23,6 +23,7 @@
 #include "events.h"
 #include "hotplug.h"
 #include "symbols.h"
+#include "version.h"
 
 #define POLL_MS		100
 
@@ -36,6 +37,7 @@ static const char usage[] =
 	"  -n, --count COUNT     print at most this many returns\n"
 	"  -k, --vmlinux FILE    the running kernel with debug information, for source lines\n"
 	"  -v, --verbose         show libbpf's messages\n"
+	"      --version\n"
 	"  -h, --help\n";
 
 static struct {
@@ -56,6 +58,7 @@ static void parse_options(int argc, char **argv)
 		{ "count", required_argument, NULL, 'n' },
 		{ "vmlinux", required_argument, NULL, 'k' },
 		{ "verbose", no_argument, NULL, 'v' },
+		{ "version", no_argument, NULL, 'V' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
@@ -84,6 +87,9 @@ static void parse_options(int argc, char **argv)
 		case 'v':
 			options.verbose = true;
 			break;
+		case 'V':
+			puts("brsnap (pmukit) " PMUKIT_VERSION);
+			exit(0);
 		default:
 			fputs(usage, option == 'h' ? stdout : stderr);
 			exit(option == 'h' ? 0 : 2);
@@ -130,7 +136,7 @@ static void print_heading(const struct trace *trace)
 	bool is_errno = trace->value < 0 && trace->value >= -MAX_ERRNO;
 	const char *name = is_errno ? strerrorname_np(-trace->value) : NULL;
 
-	/* A process chooses its own name, and must not get to steer the terminal. */
+	/* A process chooses its own name, so keep its control characters from the terminal. */
 	for (size_t i = 0; i < sizeof(trace->comm) && trace->comm[i]; i++)
 		putchar(isprint((unsigned char)trace->comm[i]) ? trace->comm[i] : '?');
 	printf("[%u]: %s returned", trace->pid, options.function);
@@ -166,7 +172,7 @@ static void print_entry(const struct perf_branch_entry *entry, bool is_last)
 	if (options.vmlinux)
 		printf(" %-20s", describe_line(entry->from));
 
-	/* The function returns to the tracing trampoline, which is nobody's interest. */
+	/* The function returns to the tracing trampoline, whose address would not help. */
 	printf(" -> %s\n", is_last && entry->type == PERF_BR_RET ? "(its caller)" :
 	       describe_address(entry->to));
 }
@@ -185,11 +191,14 @@ static int print_trace(void *unused, void *data, size_t size)
 	printed++;
 	print_heading(trace);
 
-	/* All that is newer than the function's last branch is our own doing. */
+	/* Entries newer than the function's last branch belong to the tracing itself. */
 	while (last < count && symbol_at(entries[last].from) != function)
 		last++;
 
-	/* So is the trampoline's way in. It enters the function just after the hook. */
+	/*
+	 * Also leave out the trampoline's entry to the function, just after the ftrace call
+	 * site.
+	 */
 	for (first = last; first < count; first++) {
 		if (symbol_at(entries[first].to) == function &&
 		    symbol_at(entries[first].from) != function &&
@@ -206,7 +215,7 @@ static int print_trace(void *unused, void *data, size_t size)
 	while (first-- > last)
 		print_entry(&entries[first], first == last);
 	putchar('\n');
-	/* A suspend takes CPUs offline without any news of it. */
+	/* A suspend takes CPUs offline without a uevent, which ends their events. */
 	if (!count)
 		renew_recording();
 	return fflush(stdout) ? -errno : 0;

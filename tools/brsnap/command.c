@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs the user's command, so that nothing of brsnap's own passes for its doing.
+ * Runs the user's command, so that none of brsnap's own calls is traced as the
+ * command's.
  */
 #include <err.h>
 #include <errno.h>

@@ -7,10 +7,10 @@
 
 /*
  * Start the user's command, or exit with 127. The child sets *@started, which has
- * to be in shared memory, at the moment at which its doings become the command's.
+ * to be in shared memory, just before its exec.
  */
 pid_t command_start(char **argv, bool *started);
-/* Reap whoever has ended, and return whether the command has. */
+/* Reap the children that have ended, and return whether the command is among them. */
 bool command_ended(pid_t command, int *status);
 
 #endif

@@ -26,7 +26,7 @@ static bool open_event(int cpu)
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL,
-		/* Taking turns with other events would leave calls without branches. */
+		/* Pin it, because there would be no branches while it is multiplexed out. */
 		.pinned = 1,
 	};
 

@@ -2,9 +2,9 @@
 #ifndef EVENTS_H
 #define EVENTS_H
 
-/* Have the CPUs record kernel branches until we exit, or exit now and say why not. */
+/* Start recording kernel branches on all CPUs, or exit with a message. */
 void start_recording(void);
-/* Have those record that have come online since, or back from a suspend. */
+/* Start recording on the CPUs that have come online, or back from a suspend. */
 void renew_recording(void);
 
 #endif

@@ -17,7 +17,7 @@ static struct symbol *symbols;
 static size_t symbol_count;
 
 static Dwfl_Module *debug_info;
-/* From an address in the running kernel to the same in vmlinux */
+/* What to add to an address in the running kernel to get the same in vmlinux */
 static __u64 unslide;
 
 static int by_address(const void *a, const void *b)
@@ -94,7 +94,7 @@ static void load_lines(const char *vmlinux)
 	    !dwfl_module_getdwarf(debug_info, &bias))
 		errx(1, "%s: %s", vmlinux, dwfl_errmsg(-1));
 
-	/* Another build's lines would look right and be wrong. */
+	/* Refuse another build's vmlinux, whose line numbers would be wrong. */
 	unslide = offset_of("start_kernel", vmlinux);
 	if (offset_of("schedule", vmlinux) != unslide || offset_of("do_exit", vmlinux) != unslide)
 		errx(1, "%s is not the running kernel", vmlinux);
@@ -199,7 +199,7 @@ const char *describe_address(__u64 address)
 	if (!address)
 		return "(user)";
 
-	/* JIT code that has no symbol would pass for the tail of whatever lies below. */
+	/* JIT code has no symbol, and must not be shown as part of the symbol below it. */
 	if (!symbol || address - symbol->address >= 1 << 20)
 		snprintf(text, sizeof(text), "%#llx", address);
 	else if (address == symbol->address)

@@ -30,7 +30,7 @@ bool hotplug_happened(int fd)
 	bool happened = false;
 	ssize_t size;
 
-	/* ENOBUFS means that some news was dropped. */
+	/* ENOBUFS means that uevents were dropped, so one may have been missed. */
 	while ((size = recv(fd, start, sizeof(start), 0)) >= 0 || errno == ENOBUFS)
 		happened |= size < 0 || (size == sizeof(start) && !memcmp(start, CPU_ONLINE, size));
 	return happened;
@@ -42,7 +42,7 @@ bool hotplug_survived(int event_fd)
 		uint64_t count, enabled;
 	} first, second;
 
-	/* Nothing tells of the end of an event, except that its time stands still. */
+	/* The only sign that an event has lost its CPU is that its enabled time stops. */
 	return read(event_fd, &first, sizeof(first)) == sizeof(first) &&
 	       read(event_fd, &second, sizeof(second)) == sizeof(second) &&
 	       second.enabled != first.enabled;

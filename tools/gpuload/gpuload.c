@@ -10,11 +10,13 @@
 #include <string.h>
 
 #include "gpuload.h"
+#include "version.h"
 
 static const char usage[] =
 	"usage: gpuload switch ...    make processes take turns on the GPU\n"
 	"       gpuload shader ...    run waves in the kernels of a code object\n"
-	"Each has its own --help.\n";
+	"       gpuload --version\n"
+	"Each command has its own --help.\n";
 
 unsigned long long parse_number(const char *option, const char *text, unsigned long long least,
 				unsigned long long most)
@@ -40,6 +42,10 @@ int main(int argc, char **argv)
 		return shader_main(argc - 1, argv + 1);
 	if (!strcmp(command, "--help") || !strcmp(command, "-h")) {
 		fputs(usage, stdout);
+		return 0;
+	}
+	if (!strcmp(command, "--version")) {
+		puts("gpuload (pmukit) " PMUKIT_VERSION);
 		return 0;
 	}
 	if (argc > 1)

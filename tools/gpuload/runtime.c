@@ -10,7 +10,7 @@
 
 #include "runtime.h"
 
-/* As ROCr 6.1 has it */
+/* This is the layout and the initial state in ROCr 6.1. */
 #define PROTOCOL_VERSION 9
 
 static void breakpoint(void)

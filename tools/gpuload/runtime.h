@@ -6,7 +6,7 @@
 
 /* Put a code object, with l_addr and l_name filled in, at the end of the link map. */
 void gpuload_announce(struct link_map *object);
-/* Take it out again. */
+/* Remove a code object from the link map. */
 void gpuload_withdraw(struct link_map *object);
 
 #endif

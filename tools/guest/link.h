@@ -30,7 +30,7 @@ enum link_type {
 	LINK_OUTPUT = 'O',
 	LINK_ERROR = 'E',
 	LINK_EXIT = 'X',	/* to the host: one byte of exit status */
-	LINK_PING = 'P',	/* answered in kind by a guest that is alive */
+	LINK_PING = 'P',	/* a guest that is alive answers with the same */
 };
 
 struct link_message {

@@ -113,7 +113,7 @@ static void drop(int which)
 	fds[which] = -1;
 }
 
-/* Return whether there was any. */
+/* Return whether there was any output. */
 static bool relay_output(int which)
 {
 	char data[32768];
@@ -172,7 +172,7 @@ static void serve_host(pid_t command)
 	free(message.data);
 }
 
-/* Reap whoever has ended. Return the command's status, or -1 if it lives. */
+/* Reap the processes that have ended. Return the command's status, or -1 if it still runs. */
 static int reap(pid_t command)
 {
 	struct signalfd_siginfo info;
@@ -243,7 +243,10 @@ int main(void)
 
 	status = relay(start(&job[JOB_COMMAND], *job[JOB_TERM]));
 
-	/* What the stragglers do on their way out is part of the run. */
+	/*
+	 * Wait for the remaining processes, since a kernel fault at their exit must fail
+	 * the run.
+	 */
 	kill(-1, SIGKILL);
 	while (wait(NULL) > 0)
 		;

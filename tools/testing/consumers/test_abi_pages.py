@@ -10,7 +10,7 @@ from pmukit import TOP, machine, sources
 LIST = """
 cd /sys/bus/event_source/devices
 find $PWD/armv7_*/ $PWD/gpu_*/ $PWD/hv_gpci/ $PWD/*/caps/branches /sys/kernel/debug/gpu_* \
-    /sys/kernel/tracing/events/gpu_ctxsw/*/format /dev/qemu-* ! -type d ! -type l 2>/dev/null
+    /sys/kernel/tracing/events/gpu_ctxsw/*/format ! -type d ! -type l 2>/dev/null
 test -d armv7_cortex_a7 && ls /proc/sys/kernel/perf_user_access
 """
 PERF_CORE = re.compile("/(type|uevent|perf_event_mux_interval_ms|power/.*)$")

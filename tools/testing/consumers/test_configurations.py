@@ -4,10 +4,12 @@
 The kernels of armv7 and ppc64le have only one driver anyway.
 """
 
+import re
 import subprocess
 import unittest
 
-from pmukit import TOP, tap
+from pmukit import TOP, cache, kernel, machine, tap
+from pmukit.step import Step
 
 PMUS = r"""
 cd /sys/bus/event_source/devices
@@ -18,16 +20,16 @@ ls /sys/bus/platform/drivers /proc/sys/kernel/perf*
 """
 
 
-def run(name, kernel, script):
-    return subprocess.check_output([TOP / "scripts/vm", name, "--icount", "--kernel", kernel, "--",
+def run(name, variant, script):
+    return subprocess.check_output([TOP / "scripts/vm", name, "--icount", "--kernel", variant, "--",
                                     "sh", "-ec", script], text=True)
 
 
 class Configurations(unittest.TestCase):
     maxDiff = None
 
-    def check_arm64(self, kernel, wanted, tests):
-        output = run("arm64", kernel, f"{PMUS} echo END; run_tests.sh {tests}")
+    def check_arm64(self, variant, wanted, tests):
+        output = run("arm64", variant, f"{PMUS} echo END; run_tests.sh {tests}")
         files, _, results = output.partition("END\n")
         self.assertEqual([name for name in ("caps/branches", "gpu_ctxsw_0", "gpu_pc_0")
                           if name in files], wanted)
@@ -46,6 +48,24 @@ class Configurations(unittest.TestCase):
     def test_arm64_off(self):
         self.check_arm64("off", [], "brbe_absent 'brbe_tools.sh absent'")
         self.assertEqual(run("arm64", "off", "hwctl brbe.accesses"), "0\n")
+
+    def test_armv7_without_user_access(self):
+        output = run("armv7", "only-kernel-access",
+                     f"{PMUS} echo END; run_tests.sh armv7_abi armv7_header")
+        files, _, results = output.partition("END\n")
+        self.assertIn("increment", files)
+        self.assertNotRegex(files, "rdpmc|perf_user_access")
+        self.assertTrue(tap.count(results, 0).good, results)
+
+    def test_olddefconfig_turns_nothing_on(self):
+        ours = "|".join(re.findall(r"^config (\w+)", (TOP / "Kconfig").read_text(), re.M))
+        for name in machine.names():
+            with (Step("olddefconfig", cache.work("logs") / "olddefconfig.log") as step,
+                  kernel.configured(step, machine.load(name), "off") as tree):
+                config = tree.objects / ".config"
+                config.write_text(re.sub(rf".*CONFIG_({ours})\b.*\n", "", config.read_text()))
+                tree.make("olddefconfig")
+                self.assertEqual(re.findall(f"CONFIG_({ours})=", config.read_text()), [], name)
 
     def test_armv7_off(self):
         script = PMUS + "armv7_describe"

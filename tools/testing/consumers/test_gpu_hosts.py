@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""nouveau and amdgpu link as modules with our hosts in them. Nothing here can run them."""
+"""nouveau and amdgpu link as modules with our parts in them. Nothing here can run them."""
 
 import subprocess
 import unittest

@@ -43,3 +43,9 @@ class Report(unittest.TestCase):
 
     def test_ppc64le(self):
         self.check("ppc64le", "ok   gpci_abi", r"ok \d hv_gpci_events_count", "version:0x8")
+
+    def test_counts_that_are_all_zero_fail(self):
+        script = """perf() { echo "0  $5"; }; export -f perf; survey.sh"""
+        result = subprocess.run([TOP / "scripts/vm", "armv7", "--", "bash", "-c", script],
+                                stdout=subprocess.PIPE, text=True)
+        self.assertRegex(result.stdout, r"not ok \d armv7_events_count")

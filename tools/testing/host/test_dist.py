@@ -72,7 +72,23 @@ class Dist(unittest.TestCase):
             self.assertEqual(run("groff", "-man", "-ww", "-z", page), "")
             helps = "".join(run(root / "usr/bin" / tool, *word, "--help") for word in words)
             self.assertEqual(set(re.findall(r"--[a-z-]+", page.read_text().replace("\\", ""))),
-                             set(re.findall(r"--[a-z-]+", helps)) | {"--help"})
+                             set(re.findall(r"--[a-z-]+", helps)) | {"--help", "--version"})
+            self.assertEqual(run(root / "usr/bin" / tool, "--version"), f"{tool} {self.version}")
+
+    @property
+    def version(self):
+        changelog = (TOP / "Documentation/pmukit/changelog.rst").read_text()
+        return "(pmukit) " + re.search(r"^\d+\.\d+\.\d+", changelog, re.M)[0] + "\n"
+
+    def test_quick_scripts_tell_the_version(self):
+        for name in "build", "install", "test", "vm":
+            self.assertEqual(run(TOP / "scripts" / name, "--version"), f"{name} {self.version}")
+
+    def test_quick_pages_for_linux_link_only_to_each_other(self):
+        pages = {file for file, _ in install.files() if file.suffix == ".rst"}
+        for page in pages:
+            for link in re.findall(r":doc:`(?:[^`<]*<)?([^`>]+)", page.read_text()):
+                self.assertIn((page.parent / f"{link}.rst").resolve(), pages, page)
 
     def test_slow_series_passes_checkpatch(self):
         (self.folder / "empty").mkdir()
@@ -95,4 +111,4 @@ class Dist(unittest.TestCase):
             name = page.relative_to(TOP / "Documentation").with_suffix(".html")
             self.assertTrue((manual / name).exists(), name)
         self.assertIn("failed_reads", (manual / "pmukit/abi.html").read_text())
-        self.assertIn("gpu_fecs_engine_hung", (manual / "pmukit/gpu-hosts.html").read_text())
+        self.assertIn("gpu_fecs_engine_hung", (manual / "pmukit/gpu-drivers.html").read_text())

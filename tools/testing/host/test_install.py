@@ -13,20 +13,24 @@ from pathlib import Path
 
 from pmukit import TOP, cache, sources
 
-HOOKED = "drivers/perf/arm_pmuv3.c"
+PATCHED = "drivers/perf/arm_pmuv3.c"
+RELEASES = ["4f9d3b5"]
 OURS = "drivers/perf/brbe/pmu.c"
 
 
-class Install(unittest.TestCase):
+class Tree(unittest.TestCase):
     def setUp(self):
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.tree = self.scratch / "a $tree; "
-        patches = "".join(path.read_text() for path in TOP.glob("scripts/patches/6.12/*"))
+        self.add_files_patched_by(TOP)
+
+    def add_files_patched_by(self, checkout):
+        patches = "".join(path.read_text() for path in checkout.glob("scripts/patches/6.12/*"))
         pristine = sources.linux() / "tree"
         for name in "Makefile", "kernel/events/core.c", *re.findall(r"\n--- a/(\S+)", patches):
             (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(pristine / name, self.tree / name)
-        (self.tree / HOOKED).chmod(0o600)
+        (self.tree / PATCHED).chmod(0o600)
         self.pristine = self.state()
 
     def state(self):
@@ -57,24 +61,27 @@ class Install(unittest.TestCase):
             f"VERSION = {major}\nPATCHLEVEL = {minor}\nSUBLEVEL = {stable}\n")
 
     def other_pmukit(self):
-        """Return a checkout with one hook and one file fewer, one file more, and one changed."""
+        """Return a checkout with a patch and a file fewer, a file more, and one changed."""
         other = self.scratch / "other"
         for part in "Documentation", "drivers", "include", "kunit", "scripts":
             shutil.copytree(TOP / part, other / part)
         shutil.copy(TOP / "Kconfig", other)
         next(other.glob("scripts/patches/6.12/0007*")).unlink()
-        hook = next(other.glob("scripts/patches/6.12/0005*"))
-        hook.write_text(hook.read_text().replace("arm_brbe_capture", "arm_brbe_older"))
+        patch = next(other.glob("scripts/patches/6.12/0005*"))
+        patch.write_text(patch.read_text().replace("arm_brbe_capture", "arm_brbe_older"))
         (other / "drivers/perf/brbe/hw.h").unlink()
         (cache.fresh(other / "drivers/perf/retired") / "old.c").write_text("old\n")
         self.append(other / OURS, "/* older */\n")
         return other
 
+
+class Install(Tree):
     def test_installs_once(self):
         self.install()
         self.assertIn("Kconfig_pmukit", (self.tree / "drivers/perf/Kconfig").read_text())
         self.assertEqual((self.tree / OURS).read_bytes(), (TOP / OURS).read_bytes())
         self.assertTrue((self.tree / "drivers/perf/tests/Makefile").exists())
+        self.assertEqual(list(self.tree.rglob("*qemu*")), [])
 
         before = self.state()
         self.assertIn("already", self.install())
@@ -102,11 +109,11 @@ class Install(unittest.TestCase):
 
     def test_keeps_the_users_changes_and_files(self):
         self.install()
-        self.append(self.tree / HOOKED, "/* mine */\n")
+        self.append(self.tree / PATCHED, "/* mine */\n")
         (self.tree / "drivers/perf/brbe/pmu.o").write_text("built")
         self.assertIn("kept", self.install("--uninstall"))
-        self.assertEqual((self.tree / HOOKED).read_bytes(),
-                         self.pristine[self.tree / HOOKED][1] + b"/* mine */\n")
+        self.assertEqual((self.tree / PATCHED).read_bytes(),
+                         self.pristine[self.tree / PATCHED][1] + b"/* mine */\n")
         self.assertEqual(os.listdir(self.tree / "drivers/perf/brbe"), ["pmu.o"])
 
     def test_loses_no_edit_of_ours(self):
@@ -115,9 +122,9 @@ class Install(unittest.TestCase):
         self.assert_refused("pmu.c was edited")
         self.assert_refused("pmu.c was edited", "--uninstall")
 
-    def test_loses_no_edit_of_a_hook(self):
+    def test_loses_no_edit_of_a_patch(self):
         self.install()
-        path = self.tree / HOOKED
+        path = self.tree / PATCHED
         path.write_text(path.read_text().replace("arm_brbe_capture", "mine"))
         self.assert_refused("cannot be taken out", "--uninstall")
 
@@ -160,11 +167,11 @@ class Install(unittest.TestCase):
         shutil.rmtree(self.tree)
         self.assert_refused("not the top of a full Linux source tree")
 
-    def test_changes_nothing_if_a_hook_does_not_fit(self):
-        (self.tree / HOOKED).write_text("something else\n")
+    def test_changes_nothing_if_a_patch_does_not_fit(self):
+        (self.tree / PATCHED).write_text("something else\n")
         self.assert_refused("does not fit")
-        (self.tree / HOOKED).unlink()
-        self.assert_refused(f"has no {HOOKED}")
+        (self.tree / PATCHED).unlink()
+        self.assert_refused(f"has no {PATCHED}")
 
     def test_overwrites_no_file(self):
         (cache.fresh(self.tree / "drivers/perf/brbe") / "pmu.c").write_text("mine\n")
@@ -179,3 +186,23 @@ class Install(unittest.TestCase):
             resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
         self.assert_refused("too large", preexec_fn=limit)
+
+
+class Releases(Tree):
+    """This needs the git history."""
+
+    def test_released_tree_upgrades_and_uninstalls_byte_for_byte(self):
+        for commit in RELEASES:
+            release = cache.fresh(self.scratch / commit)
+            archive = subprocess.check_output(["git", "archive", commit], cwd=TOP)
+            subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
+            self.add_files_patched_by(release)
+            self.install()
+            fresh = self.state()
+            self.install("--uninstall")
+
+            self.install(checkout=release)
+            self.assertIn("upgraded", self.install())
+            self.assertEqual(self.state(), fresh)
+            self.install("--uninstall")
+            self.assertEqual(self.state(), self.pristine)

@@ -179,6 +179,10 @@ class Hwctl(unittest.TestCase):
             echo $seen"""
         self.assertEqual(shell(script, "--icount").stdout, b"el1\noff on on off\n")
 
+    def test_guest_tools_tell_the_version(self):
+        self.assertRegex(shell("hwctl --version; pmukit-report --version").stdout.decode(),
+                         r"^hwctl \(pmukit\) ([\d.]+)\npmukit-report \(pmukit\) \1\n$")
+
     def test_tells_the_hosts_time(self):
         before = int(time.time())
         told = int(shell("hwctl --host-time", "--icount").stdout)

@@ -2,7 +2,12 @@
 include ../../target.mk
 
 $(NEED_KSELFTEST)
-SCRIPTS := pmukit-report run_tests.sh survey.sh lib/shell_tests.sh \
+SCRIPTS := $(OUTPUT)/pmukit-report run_tests.sh survey.sh lib/shell_tests.sh \
 	   $(KSELFTEST)/kselftest/ktap_helpers.sh
 
 include ../../programs.mk
+
+all: $(OUTPUT)/pmukit-report
+
+$(OUTPUT)/pmukit-report: pmukit-report $(TOP)/tools/common/version.h
+	sed "s/@VERSION@/$$(cut -sd'"' -f2 $(lastword $^))/" $< >$@

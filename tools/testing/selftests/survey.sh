@@ -22,7 +22,8 @@ events_of() {
 	done
 }
 
-# A hypervisor may refuse any request, so only a count that is there can be wrong.
+# No count of the PMUs $1 is absurd, and some count matches $2. A hypervisor may refuse any
+# request, and most events can rightly be 0, so not all have to.
 counts_are_sane() {
 	local event counted=0
 
@@ -30,15 +31,16 @@ counts_are_sane() {
 		try perf stat -a -x' ' -e "$event" sleep 0.1
 		sed 's/^/# /' out
 		! grep -Eq '^[0-9]{19}' out || return
-		grep -Eq '^[0-9]' out && counted=$((counted + 1))
+		grep -Eq "^$2" out && counted=$((counted + 1))
 	done
 	[ $counted != 0 ]
 }
 
-armv7_events_count() { counts_are_sane 'armv7_*'; }
-hv_gpci_events_count() { counts_are_sane hv_gpci; }
-gpu_ctxsw_events_count() { counts_are_sane 'gpu_ctxsw_*'; }
-gpu_pc_events_count() { counts_are_sane 'gpu_pc_*'; }
+armv7_events_count() { counts_are_sane 'armv7_*' '[1-9]'; }
+hv_gpci_events_count() { counts_are_sane hv_gpci '[1-9]'; }
+gpu_pc_events_count() { counts_are_sane 'gpu_pc_*' '[1-9]'; }
+# An idle GPU makes no switches.
+gpu_ctxsw_events_open() { counts_are_sane 'gpu_ctxsw_*' '[0-9]'; }
 
 # shellcheck disable=SC2016  # the child expands this
 busy='i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done'
@@ -78,7 +80,7 @@ when() {
 when '*/caps/branches' brbe_branches_are_the_users_own
 when 'armv7_*/increment' armv7_events_count armv7_samples_on_every_cpu
 when hv_gpci/format/level hv_gpci_events_count
-when 'gpu_ctxsw_*' gpu_ctxsw_events_count gpu_ctxsw_ring_makes_sense
+when 'gpu_ctxsw_*' gpu_ctxsw_events_open gpu_ctxsw_ring_makes_sense
 when 'gpu_pc_*' gpu_pc_events_count gpu_pc_probes_are_made
 
 run_all "${tests[@]}"

@@ -80,7 +80,7 @@ static void add_shared_spi(VirtMachineState *vms, const char *node,
                            GIC_FDT_IRQ_FLAGS_LEVEL_HI);
 }
 
-/* Wire an SPI to each CPU, and describe the run that starts at told. */
+/* Wire an SPI to each CPU, and describe the SPIs from "told" on instead. */
 static void add_own_spis(VirtMachineState *vms, const char *node,
                          int first, int count, int told)
 {

@@ -35,7 +35,7 @@
 #define IMAGE_CONTEXT_ID    0xf0
 #define IMAGE_MAGIC         0xfc
 
-/* More late records than this land at once, which bounds their memory. */
+/* Beyond this many, late records are written at once, to bound memory. */
 #define MAX_LATE_RECORDS    65536
 
 typedef struct LateRecord {
@@ -248,7 +248,7 @@ static void set_mailbox1(CtxswState *s, uint32_t value)
         s->lose_writes--;
         return;
     }
-    /* What firmware from before the enable bit makes of it is not known. */
+    /* How firmware without the enable bit treats that bit is not known. */
     if ((!s->enable_bit && index != value) || index >= s->records) {
         s->misuses++;
     }

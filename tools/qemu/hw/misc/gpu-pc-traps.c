@@ -167,7 +167,7 @@ static void leave_handler(GpuPcState *s, GpuPcWave *wave)
     increment(s, wave->count_address, 4, &done);
 }
 
-/* Let all happen that is due. The timer alone would be late without icount. */
+/* Run all steps that are due. Without icount, the timer alone would be late. */
 void gpu_pc_traps_advance(GpuPcState *s, int64_t now)
 {
     GpuPcWave *wave, *next;

@@ -134,7 +134,7 @@ static void fill_vmids(GpuPcState *s)
     }
 }
 
-/* Take all the VMIDs back, and hand them out by lot. */
+/* Unmap all VMIDs, and give them to processes chosen at random. */
 void gpu_pc_deal_vmids(GpuPcState *s)
 {
     for (unsigned i = 0; i < GPU_PC_MAX_PROCESSES; i++) {

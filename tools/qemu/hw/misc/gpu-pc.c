@@ -18,7 +18,7 @@
 
 #define GPU_PC_DEVICE_ID    0x10f1
 #define GPU_PC_SEED         0x10f1
-/* A planned change comes after one of a probe's first so many reads. */
+/* A planned change comes within this many reads of a probe's start. */
 #define PROBE_READS         8
 
 #define SELECTED(s, field)  FIELD_EX32((s)->selector, GRBM_GFX_INDEX, field)
@@ -44,7 +44,7 @@ static void begin_probe(GpuPcState *s, GpuPcWave *wave, int64_t now)
     s->probe.countdown = 1 + gpu_pc_pick(s, PROBE_READS);
 }
 
-/* The GPU does not stand still between two reads. */
+/* Waves advance between two reads. */
 static void continue_probe(GpuPcState *s, int64_t now)
 {
     GpuPcProbe *probe = &s->probe;
@@ -374,7 +374,7 @@ static void reset_changed(GpuPcState *s)
 
 static void vanished_changed(GpuPcState *s)
 {
-    /* It has had no power. */
+    /* Registers hold junk after a loss of power. */
     gpu_pc_reset_hold(OBJECT(s), RESET_TYPE_COLD);
     notify(s);
 }

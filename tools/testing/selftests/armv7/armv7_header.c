@@ -18,16 +18,23 @@ FIXTURE_VARIANT_ADD(header, by_register) { "1" };
 FIXTURE_VARIANT_ADD(header, by_system_call) { "0" };
 FIXTURE_VARIANT_ADD(header, ordinary_user) { "1", true };
 
+/* The sysctl is absent without CONFIG_ARM_V7_CORTEX_PMU_USER_ACCESS. */
+static void set_user_access(const char *value)
+{
+	if (read_number(USER_ACCESS) >= 0)
+		write_text(USER_ACCESS, value);
+}
+
 FIXTURE_SETUP(header)
 {
-	write_text(USER_ACCESS, variant->user_access);
+	set_user_access(variant->user_access);
 	if (variant->ordinary_user)
 		become_nobody();
 }
 
 FIXTURE_TEARDOWN_PARENT(header)
 {
-	write_text(USER_ACCESS, "0");
+	set_user_access("0");
 }
 
 static struct perf_event_attr enabled(int type, int config)

@@ -102,8 +102,16 @@ TEST(kernel_samples_are_in_the_kernel)
 	__u64 count;
 	struct profile profile = profile_of_system_calls(KERNEL, &count);
 
-	/* An overflow on the way out of the kernel can only interrupt afterwards. */
-	EXPECT_GT(profile.in_kernel, profile.events * 7 / 10);
+	if (kernel_logged("sampling by timer")) {
+		EXPECT_EQ(profile.in_kernel, profile.events);
+	} else {
+		/*
+		 * An overflow on the way out of the kernel interrupts at the next user
+		 * instruction. That is in spin(), half of the work, only after a tick.
+		 */
+		EXPECT_GT(profile.in_kernel, profile.events * 7 / 10);
+		EXPECT_LT(profile.in_spin, profile.events / 100);
+	}
 	EXPECT_NEAR(profile.events, count, count / 100);
 }
 

@@ -63,7 +63,7 @@ increment_file_counts_and_checks_its_input() {
 		! try tee $pmu/increment <<<many && grep -q 'Invalid argument' out
 }
 
-stock_driver_stays_for_qualcomm() {
+pmu_keeps_the_stock_drivers_place_in_sysfs() {
 	try ls /sys/bus/platform/drivers/armv7-{,qcom-}pmu &&
 		[ "$(readlink -f $pmu/../driver)" = /sys/bus/platform/drivers/armv7-pmu ]
 }
@@ -117,5 +117,5 @@ reader_survives_perf_stat_coming_and_going() {
 
 [ $# != 0 ] || set -- one_log_line_gives_the_mode every_cpu_counts_twenty_seconds \
 	perf_record_finds_70_to_30 sysfs_has_what_the_core_has \
-	increment_file_counts_and_checks_its_input stock_driver_stays_for_qualcomm
+	increment_file_counts_and_checks_its_input pmu_keeps_the_stock_drivers_place_in_sysfs
 run_all "$@"

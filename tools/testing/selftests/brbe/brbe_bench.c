@@ -103,7 +103,7 @@ static void snapshots(void)
 	struct cost with_64 = calls_with(probe->progs.exit_64, &event);
 	struct perf_branch_entry *entries = probe->bss->at_exit.entries;
 
-	/* A kernel without the hook has no such figures. */
+	/* A kernel without snapshots has no such figures. */
 	if (!probe->bss->at_exit.succeeded)
 		return;
 

@@ -118,7 +118,7 @@ static bool walk_on(struct walk *walk, const struct sample *sample)
 		age = i;
 	}
 
-	/* Half records can look alike, but an entry never gets younger. */
+	/* Half records can look alike, but an entry only ever moves down the stack. */
 	first_end = walk->seen + (age < walk->age);
 
 	/* It may overlap what has been seen, but must not leave a step out. */

@@ -13,12 +13,12 @@
 /* An interrupt spoils a run now and then, but not several in a row. */
 #define ATTEMPTS	4
 
-static __u64 hook, after_hook;
+static __u64 entry_point, after_snapshot;
 static int size;
 
-static bool is_call_to_hook(const struct perf_branch_entry *entry)
+static bool is_call_to_snapshot(const struct perf_branch_entry *entry)
 {
-	return entry->to == hook;
+	return entry->to == entry_point;
 }
 
 /* Whether a snapshot is full, whole, and reaches up to its own call */
@@ -26,7 +26,7 @@ static bool is_current(const struct snapshot *snapshot, int wanted)
 {
 	int count = MIN(size, wanted);
 
-	return snapshot->result == count * ENTRY_SIZE && is_call_to_hook(snapshot->entries) &&
+	return snapshot->result == count * ENTRY_SIZE && is_call_to_snapshot(snapshot->entries) &&
 	       path_is_whole(snapshot->entries, count);
 }
 
@@ -143,13 +143,13 @@ TEST(wastes_fewer_than_ten_entries)
 }
 
 /*
- * Read the hook as the CPU does. Before the pause there may only be the test
+ * Read brbe_snapshot() as the CPU does. Before the pause there may only be the test
  * for an event; after it, only the way out that directly follows an unpause.
  */
 TEST(has_no_branch_to_take_while_paused)
 {
 	const __u32 msr_brbfcr = 0xd5119020, isb = 0xd5033fdf, b_ls = 0x54000009;
-	const __u32 *code = read_code(hook, 1024);
+	const __u32 *code = read_code(entry_point, 1024);
 	int writes = 0, before = 0, during = 0, reads = 0;
 
 	ASSERT_NE(code, NULL);
@@ -219,7 +219,7 @@ TEST_F(profiler, keeps_full_depth_and_has_no_gap)
 			ASSERT_TRUE(path_is_whole(sample.entries, sample.nr))
 				print_entries(sample.entries, sample.nr);
 			spanning += user_only ||
-				    sample_touches(&sample, (void *)hook, (void *)hook + 4);
+				    sample_touches(&sample, (void *)entry_point, (void *)entry_point + 4);
 		}
 	}
 	EXPECT_GT(probe->bss->at_exit.succeeded, samples / 8);
@@ -274,9 +274,9 @@ static bool is_one_instruction_later(const struct sample *last, const struct sam
 	return false;
 }
 
-static bool has_left_the_hook(const struct sample *sample)
+static bool has_left_the_snapshot(const struct sample *sample)
 {
-	return sample_touches(sample, (void *)after_hook, (void *)after_hook + 4);
+	return sample_touches(sample, (void *)after_snapshot, (void *)after_snapshot + 4);
 }
 
 /*
@@ -296,11 +296,11 @@ TEST_F(sweep, overflow_on_every_instruction)
 		event_ioctl(&event, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(probe->progs.overflow));
 	keep_the_cpu();
 
-	/* Find the hook, and start a little before it. */
+	/* Find brbe_snapshot(), and start a little before it. */
 	do {
 		period += 50;
 		ASSERT_TRUE(overflow_at(&event, period, &last));
-	} while (!sample_touches(&last, (void *)hook, (void *)hook + 4));
+	} while (!sample_touches(&last, (void *)entry_point, (void *)entry_point + 4));
 	period -= 60;
 
 	while (after < 100) {
@@ -322,12 +322,12 @@ TEST_F(sweep, overflow_on_every_instruction)
 			ASSERT_EQ(memcmp(inner->entries, next.entries, inner->result), 0);
 		}
 
-		/* Once the hook has looked for a freeze, no overflow may spoil the snapshot. */
+		/* Once the snapshot has looked for a freeze, no overflow may spoil it. */
 		if (inside > 12)
 			ASSERT_TRUE(is_current(outer, variant->wanted));
 
-		after += after || has_left_the_hook(&next);
-		inside += !after && (inside || is_call_to_hook(next.entries));
+		after += after || has_left_the_snapshot(&next);
+		inside += !after && (inside || is_call_to_snapshot(next.entries));
 		period++;
 	}
 	/* It takes three instructions just to read a record. */
@@ -355,7 +355,7 @@ TEST(buffer_that_froze_earlier_gives_nothing)
 		if (snapshot->result == -ENOENT)
 			empty++;
 		else
-			ASSERT_TRUE(is_call_to_hook(snapshot->entries));
+			ASSERT_TRUE(is_call_to_snapshot(snapshot->entries));
 	}
 	EXPECT_GE(empty, masked);
 }
@@ -384,7 +384,7 @@ int main(int argc, char **argv)
 	system_prepare();
 	probe_load();
 	size = buffer_size();
-	hook = kernel_symbol("brbe_snapshot");
-	after_hook = kernel_symbol("brbe_records_decode_all");
+	entry_point = kernel_symbol("brbe_snapshot");
+	after_snapshot = kernel_symbol("brbe_records_decode_all");
 	return test_harness_run(argc, argv);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Programs whose every branch is known. The tour lists its own steps, from
- * its labels, so what the tests expect owes nothing to a driver or a model.
+ * Programs whose every branch is known. The tour lists its own steps, from its
+ * labels, so the expected branches come from neither a driver nor a model.
  */
 #define __ASSEMBLY__
 #include <asm/unistd.h>

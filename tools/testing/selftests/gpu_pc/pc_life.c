@@ -183,7 +183,7 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 	if (variant->with_waves)
 		EXPECT_EQ(ioctl(fd, QEMU_GPU_PC_STOP) ? errno : 0, ENODEV);
 
-	/* The old events have no say in the interval any more. */
+	/* The old events no longer fix the interval. */
 	variant->come();
 	EXPECT_EQ(read_number(PMU "type"), type);
 	waves_at(CODE);

@@ -157,7 +157,7 @@ static void on_illegal(int signal)
 	siglongjmp(refused, 1);
 }
 
-/* Whoever is lent the registers can write anything to them. Others get SIGILL. */
+/* A thread with user access can write anything to the registers. Others get SIGILL. */
 static void touch_registers(void)
 {
 	__u32 value = dice();

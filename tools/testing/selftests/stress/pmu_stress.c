@@ -37,7 +37,7 @@
 static const struct role {
 	const char *name;
 	void (*step)(void);
-	/* It plays only on a machine that has this file. */
+	/* The actor runs only on a machine that has this file. */
 	const char *needs;
 	bool mortal, ordinary;
 } roles[] = {
@@ -187,7 +187,7 @@ static unsigned int supervise(__u64 seed)
 			actor->slowest = MAX(actor->slowest, seconds_now() - actor->last_moved);
 			actor->steps_seen = actor->steps;
 			actor->last_moved = seconds_now();
-			/* Only one that moves, or the kill could hide a hang. */
+			/* Kill only an actor that makes progress, or the kill could hide a hang. */
 			if (roles[i].mortal && one_in(80) && !kill(actor->pid, SIGKILL))
 				tally(KILLS);
 		} else if (seconds_now() - actor->last_moved > HUNG_S) {

@@ -50,7 +50,7 @@ static bool paused(CPUARMState *env)
     return qatomic_read_u64(&env->brbe.fcr_in_force) & R_BRBFCR_PAUSED_MASK;
 }
 
-/* CC and MPRED need the consent of both control registers, at every EL. */
+/* CC and MPRED must be set in both control registers, at every EL. */
 static bool both_controls(CPUARMState *env, uint64_t bit)
 {
     return (env->brbe.cr_el1 & bit) &&

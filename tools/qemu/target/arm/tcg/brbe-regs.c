@@ -211,7 +211,7 @@ void arm_brbe_reset(CPUARMState *env)
     brbe_synchronize(env);
     s->inject = junk_record(cpu);
 
-    /* These pass for branches, so that a driver which trusts them shows it. */
+    /* Fill in plausible branches, to expose a driver that trusts them. */
     for (int n = 0; n < BRBE_MAX_RECORDS; n++) {
         s->ring[n] = junk_record(cpu);
         s->ring[n].info &= ~(R_BRBINF_TYPE_MASK | R_BRBINF_EL_MASK);

@@ -23,7 +23,7 @@
 #define PMXEVCNTR REG(13, 2)
 #define PMOVSSET REG(14, 3)
 
-/* Where the result is UNPREDICTABLE, choose what a guest cannot overlook. */
+/* Where the result is UNPREDICTABLE, choose one that shows up a bug. */
 static bool is_undefined(ARMCPU *cpu, const ARMCPRegInfo *ri)
 {
     unsigned selected = cpu->env.cp15.c9_pmselr;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * QEMU's gpu-pc as a PCI device, and as the host of a PMU
+ * QEMU's gpu-pc: the PCI device, and its registration with the gpu_pc driver
  */
 #include <linux/dma-mapping.h>
 #include <linux/idr.h>

@@ -13,7 +13,7 @@
 #include <linux/perf/gpu_fecs.h>
 #include <linux/sizes.h>
 #include <linux/wait.h>
-#include <uapi/linux/qemu_gpu_ctxsw.h>
+#include <linux/qemu_gpu_ctxsw.h>
 
 #define QGPU_FEATURES		0x00
 #define   QGPU_ENABLE_BIT	BIT(0)
