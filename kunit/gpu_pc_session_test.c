@@ -10,7 +10,9 @@
 
 #define MS	1000000ULL
 
-static const struct gpu_pc_intervals limits = { .min_us = 50, .default_us = 1000, .max_us = BIT_ULL(40) };
+static const struct gpu_pc_intervals limits = {
+	.min_us = 50, .default_us = 1000, .max_us = BIT_ULL(40),
+};
 
 static const struct create_case {
 	const char *name;

@@ -90,7 +90,8 @@ def relay(port: link.Port, hwctl: link.Port, hardware: Hardware, command: list[s
     job = [os.getcwd(), os.environ.get("TERM") or "vt100" if terminal else "",
            *(command or ["bash"])]
     started = wants_input = False
-    size = signals = None
+    size = None
+    signals: _Signals | None = None
     # Counted in time spent waiting, so that being suspended does no harm.
     silence = 0
 

@@ -76,7 +76,7 @@ def _commit_all(tree: Path, linux: Path) -> int:
         _git(tree, "commit", "--file=-", text=message)
 
     left = [*numbered.values(), *(file for name, file in ours.items() if name not in present or
-                               (tree / name).read_bytes() != file.read_bytes())]
+                                  (tree / name).read_bytes() != file.read_bytes())]
     if left:
         raise Error(f"{LAYOUT.relative_to(TOP)} leaves out all or part of " +
                     ", ".join(str(file.relative_to(TOP)) for file in left))

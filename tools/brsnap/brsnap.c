@@ -250,7 +250,10 @@ static int watch(struct brsnap_bpf *bpf, int hotplug)
 {
 	struct ring_buffer *ring = ring_buffer__new(bpf_map__fd(bpf->maps.traces), print_trace,
 						    NULL, NULL);
-	struct pollfd news[] = { { bpf_map__fd(bpf->maps.traces), POLLIN, 0 }, { hotplug, POLLIN, 0 } };
+	struct pollfd fds[] = {
+		{ .fd = bpf_map__fd(bpf->maps.traces), .events = POLLIN },
+		{ .fd = hotplug, .events = POLLIN },
+	};
 	pid_t child = 0;
 	int status = 0;
 
@@ -265,7 +268,7 @@ static int watch(struct brsnap_bpf *bpf, int hotplug)
 	while (printed < options.count && !__atomic_load_n(&interrupted, __ATOMIC_RELAXED)) {
 		bool ended = child && command_ended(child, &status);
 
-		poll(news, 2, ended ? 0 : POLL_MS);
+		poll(fds, 2, ended ? 0 : POLL_MS);
 		if (hotplug_happened(hotplug))
 			renew_recording();
 		if (ring_buffer__consume(ring) < 0 && errno != EINTR)

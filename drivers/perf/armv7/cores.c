@@ -200,7 +200,8 @@ int v7_core_map(const struct v7_core *core, u32 type, u64 config)
 	} else if (config >= PERF_COUNT_HW_MAX) {
 		return -EINVAL;
 	}
-	return v7_find_generic(core->generic, type, config) ?: v7_find_generic(usual, type, config) ?: -ENOENT;
+	return v7_find_generic(core->generic, type, config) ?:
+	       v7_find_generic(usual, type, config) ?: -ENOENT;
 }
 
 /**

@@ -107,7 +107,8 @@ static int v7_undef_handler(struct pt_regs *regs, unsigned int insn)
 		return -EINVAL;
 
 	reader = v7_user_lock_current();
-	done = reader && (!v7_condition_passes(regs, insn) || v7_emulate_access(reader, insn, &regs->uregs[rt]));
+	done = reader && (!v7_condition_passes(regs, insn) ||
+			  v7_emulate_access(reader, insn, &regs->uregs[rt]));
 	v7_user_unlock();
 	if (!done)
 		return -EPERM;

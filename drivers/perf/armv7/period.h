@@ -27,7 +27,8 @@ struct v7_pending {
 };
 
 /* Take @events off the running period, and add each period that they end to @pending. */
-static inline void v7_period_account(struct hw_perf_event *hw, struct v7_pending *pending, u32 events)
+static inline void v7_period_account(struct hw_perf_event *hw, struct v7_pending *pending,
+				     u32 events)
 {
 	s64 left = local64_read(&hw->period_left) - events;
 	u64 period = hw->sample_period;

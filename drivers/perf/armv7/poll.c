@@ -92,8 +92,11 @@ static void v7_poll_set_timer(struct v7_cpu *cpu, ktime_t now, bool polled)
 	u32 wait = cpu->unanswered ? V7_WAIT_MAX_NS : V7_WRAP_POLL_NS;
 	ktime_t due;
 
-	while (sampling)
-		wait = min(wait, v7_poll_event_wait(cpu, cpu->events[v7_next_counter(&sampling)], polled));
+	while (sampling) {
+		struct perf_event *event = cpu->events[v7_next_counter(&sampling)];
+
+		wait = min(wait, v7_poll_event_wait(cpu, event, polled));
+	}
 	due = ktime_add_ns(now, wait + hash_32(now, JITTER_BITS));
 
 	cpu->poll_soon = false;

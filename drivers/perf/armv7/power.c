@@ -77,7 +77,8 @@ int v7_power_init(void)
 {
 	int dead, online;
 
-	dead = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/armv7:dead", NULL, v7_cpu_dead);
+	dead = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/armv7:dead", NULL,
+					 v7_cpu_dead);
 	if (dead < 0)
 		return dead;
 	online = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perf/armv7:online",

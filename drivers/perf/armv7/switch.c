@@ -43,8 +43,8 @@ void v7_switch_prepare(struct v7_cpu *cpu)
 
 		if (cpu->loaded & BIT(index))
 			v7_counter_update(cpu, event);
-		if (to_v7_event(event)->pending.periods && (event->attach_state & PERF_ATTACH_TASK) &&
-		    !cpu->unswappable) {
+		if (to_v7_event(event)->pending.periods && !cpu->unswappable &&
+		    (event->attach_state & PERF_ATTACH_TASK)) {
 			cpu->unswappable = event->ctx;
 			local_inc(&event->ctx->nr_no_switch_fast);
 		}

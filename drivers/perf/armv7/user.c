@@ -207,8 +207,8 @@ void arch_perf_update_userpage(struct perf_event *event, struct perf_event_mmap_
 }
 #endif
 
-static int v7_user_access_handler(const struct ctl_table *table, int write, void *buffer, size_t *size,
-				  loff_t *position)
+static int v7_user_access_handler(const struct ctl_table *table, int write, void *buffer,
+				  size_t *size, loff_t *position)
 {
 	int err = proc_dointvec_minmax(table, write, buffer, size, position);
 

@@ -4,11 +4,11 @@
  * taken effect when it returns.
  */
 #include <linux/bitfield.h>
+#include <linux/cpufeature.h>
 #include <linux/log2.h>
 #include <linux/stringify.h>
 
 #include <asm/barrier.h>
-#include <asm/cpufeature.h>
 #include <asm/sysreg.h>
 #include <asm/virt.h>
 

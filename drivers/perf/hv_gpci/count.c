@@ -248,7 +248,8 @@ static void gpci_put_source(struct gpci_source *source)
 }
 
 /* Give @counter a source that can read its field, and tell which unit answered. */
-static int gpci_attach_source(struct gpci_counter *counter, const struct gpci_query *query, u32 *unit)
+static int gpci_attach_source(struct gpci_counter *counter, const struct gpci_query *query,
+			      u32 *unit)
 {
 	struct gpci_reading reading;
 	unsigned long flags;

@@ -62,7 +62,7 @@ void gpci_log_failure(const struct hv_gpci_request_buffer *reply, const struct g
 	const struct hv_get_perf_counter_info_params *header = &reply->params;
 
 	if (__ratelimit(&limit))
-		printk_deferred(KERN_WARNING "hv-gpci: request %#x, index %#x failed: hypervisor code %ld, detail %#x, %u elements of %u bytes from index %#x\n",
+		printk_deferred("hv-gpci: request %#x, index %#x failed: hypervisor code %ld, detail %#x, %u elements of %u bytes from index %#x\n",
 				query->request, query->index, code, be32_to_cpu(header->detail_rc),
 				be16_to_cpu(header->returned_values),
 				be16_to_cpu(header->cv_element_size),

@@ -47,7 +47,8 @@ static bool gpci_has_entries(const struct gpci_element *e)
 }
 
 /* Position @e before the first element. Return false if the header is invalid. */
-static bool gpci_parse_header(struct gpci_element *e, const struct hv_gpci_request_buffer *reply, u32 request)
+static bool gpci_parse_header(struct gpci_element *e, const struct hv_gpci_request_buffer *reply,
+			      u32 request)
 {
 	*e = (struct gpci_element) {
 		.request = gpci_request_find(request),
@@ -131,7 +132,8 @@ int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gp
 
 	*reading = (struct gpci_reading) {
 		.value = gpci_load_be(e.data + offset, length),
-		.unit = e.request ? gpci_element_unit(&e) : be32_to_cpu(reply->params.starting_index),
+		.unit = e.request ? gpci_element_unit(&e) :
+				    be32_to_cpu(reply->params.starting_index),
 		.wraps = !e.request || gpci_request_counts_at(e.request, offset - e.start),
 	};
 	/* A link that is not in use reads as all ones. */

@@ -37,8 +37,9 @@ static const char * const index_terms[] = {
 	[GPCI_DOMAIN] = "starting_index=?",
 };
 
-static int __init gpci_add_event_file(const struct gpci_request *request, const struct gpci_field *field,
-				      const char *suffix, const char *text)
+static int __init gpci_add_event_file(const struct gpci_request *request,
+				      const struct gpci_field *field, const char *suffix,
+				      const char *text)
 {
 	static unsigned int count __initdata;
 	struct event_file *file __free(kfree) = kzalloc(sizeof(*file), GFP_KERNEL);
@@ -111,7 +112,8 @@ int gpci_sysfs_probe(void)
 	if (err)
 		return err;
 	for (int i = 0; gpci_catalogue[i].id; i++) {
-		if (gpci_catalogue[i].fields && gpci_request_is_available(&gpci_catalogue[i], &capabilities))
+		if (gpci_catalogue[i].fields &&
+		    gpci_request_is_available(&gpci_catalogue[i], &capabilities))
 			found |= BIT(i);
 	}
 	WRITE_ONCE(offered, found);
@@ -224,8 +226,9 @@ static struct attribute *interface[] = {
 	NULL
 };
 
-static ssize_t gpci_topology_file_read(struct file *file, struct kobject *kobj, struct bin_attribute *attr,
-				       char *to, loff_t offset, size_t size)
+static ssize_t gpci_topology_file_read(struct file *file, struct kobject *kobj,
+				       struct bin_attribute *attr, char *to, loff_t offset,
+				       size_t size)
 {
 	return gpci_topology_read((unsigned long)attr->private, file, to, offset, size);
 }

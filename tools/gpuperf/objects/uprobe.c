@@ -127,7 +127,8 @@ void uprobe_open(int epoll)
 		errx(EXIT_OWN_FAULT, "the kernel has no uprobes; it needs CONFIG_UPROBE_EVENTS");
 	bpf = uprobe_bpf__open_and_load();
 	if (bpf)
-		messages = ring_buffer__new(bpf_map__fd(bpf->maps.messages), on_message, NULL, NULL);
+		messages = ring_buffer__new(bpf_map__fd(bpf->maps.messages), on_message,
+					    NULL, NULL);
 	if (!messages)
 		err(EXIT_OWN_FAULT, "loading the BPF programs, which needs root");
 	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE) {
@@ -144,7 +145,8 @@ struct bpf_link *uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, u
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = to_head, .retprobe = at_init);
 	struct bpf_program *program = at_init ? bpf->progs.started : bpf->progs.notification;
 	char *path = format("/proc/self/fd/%d", fd);
-	struct bpf_link *link = bpf_program__attach_uprobe_opts(program, -1, path, offset, &options);
+	struct bpf_link *link = bpf_program__attach_uprobe_opts(program, -1, path, offset,
+								&options);
 
 	free(path);
 	return link;

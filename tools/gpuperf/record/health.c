@@ -76,7 +76,8 @@ char **health_default_events(void)
 	}
 	globfree(&pmus);
 	if (!count)
-		errx(EXIT_OWN_FAULT, "every GPU that had a PC sampling PMU is gone; bind its driver");
+		errx(EXIT_OWN_FAULT,
+		     "every GPU that had a PC sampling PMU is gone; bind its driver");
 	*APPEND(events, count) = NULL;
 	return events;
 }
@@ -88,9 +89,10 @@ static void explain_refusal(const struct sampler *sampler, uint64_t interval)
 
 	switch (errno) {
 	case EINVAL:
-		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d takes an interval from %ld to %ld %s%" PRIu64,
-		     gpu, pmu_number(gpu, "caps/min_interval"),
-		     pmu_number(gpu, "caps/max_interval"), "microseconds, not ", interval);
+		errx(EXIT_OWN_FAULT,
+		     PC_PMU_PREFIX "%d takes an interval from %ld to %ld us, not %" PRIu64, gpu,
+		     pmu_number(gpu, "caps/min_interval"), pmu_number(gpu, "caps/max_interval"),
+		     interval);
 	case EBUSY:
 		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d is in use with interval=%ld; %s", gpu,
 		     session_number(sampler, "interval"), "give that interval, or none");
@@ -98,7 +100,8 @@ static void explain_refusal(const struct sampler *sampler, uint64_t interval)
 		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d lacks the method %s; leave method= out", gpu,
 		     method_names[sampler->method]);
 	case ENODEV:
-		errx(EXIT_OWN_FAULT, "the GPU of " PC_PMU_PREFIX "%d is gone; bind its driver", gpu);
+		errx(EXIT_OWN_FAULT, "the GPU of " PC_PMU_PREFIX "%d is gone; bind its driver",
+		     gpu);
 	default:
 		err(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d", gpu);
 	}
@@ -245,7 +248,7 @@ static bool report_samples(const struct perfdata *data)
 		withheld -= MIN(withheld, overflowed);
 
 	if (overflowed)
-		warnx("perf's buffer overflowed, and %" PRIu64 " records were lost; raise interval=",
+		warnx("perf's buffer overflowed and lost %" PRIu64 " records; raise interval=",
 		      overflowed);
 	if (!is_notable(withheld, written + withheld))
 		return overflowed;

@@ -215,7 +215,8 @@ static void summarise(const char *path, struct tally tally)
 		warnx("%zu of the samples are of processes whose start was missed; %s",
 		      tally.of_unknown_descent, "they are kept, but may be another command's");
 	if (tally.of_others)
-		warnx("left out %zu GPU samples of other processes; -a keeps them", tally.of_others);
+		warnx("left out %zu GPU samples of other processes; -a keeps them",
+		      tally.of_others);
 }
 
 /* Leave out other processes' samples, and add the mappings. Return whether the file is of use. */

@@ -29,7 +29,7 @@ echo earlier >small/trace
 gpuperf timeline -o small/trace 2>&1 || cat small/*
 echo END
 
-perf record -q --no-bpf-event -e 'gpu_ctxsw:*' -e sched:sched_switch -- gpuload switch --switches 200
+perf record -q --no-bpf-event -e 'gpu_ctxsw:*' -e sched:sched_switch gpuload switch --switches 200
 gpuperf timeline 2>&1
 """
 

@@ -89,7 +89,8 @@ static void fecs_count_lost(struct gpu_fecs *fecs, enum fecs_gap reason)
 	gpu_pmu_count(&fecs->pmu, FECS_LOST, 1);
 }
 
-static void fecs_set_loaded(struct gpu_fecs *fecs, u32 context, const struct fecs_owner *owner, u64 time)
+static void fecs_set_loaded(struct gpu_fecs *fecs, u32 context, const struct fecs_owner *owner,
+			    u64 time)
 {
 	struct fecs_loaded *loaded = &fecs->loaded;
 
@@ -168,7 +169,8 @@ static struct gpu_ctxsw_side fecs_trace_side(u32 context, const struct fecs_owne
 static noinline void fecs_trace(struct gpu_fecs *fecs, const struct fecs_switch *s,
 				const struct fecs_owner *prev, const struct fecs_owner *next)
 {
-	struct gpu_ctxsw_side from = fecs_trace_side(s->prev, prev), to = fecs_trace_side(s->next, next);
+	struct gpu_ctxsw_side from = fecs_trace_side(s->prev, prev);
+	struct gpu_ctxsw_side to = fecs_trace_side(s->next, next);
 	struct gpu_ctxsw_times times = {
 		.age = fecs_age(s->last),
 		.preempt = fecs_span(s, FECS_REQUEST, FECS_ACK),

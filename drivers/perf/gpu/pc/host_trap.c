@@ -73,7 +73,8 @@ static void gpu_pc_trigger(struct gpu_pc_sampler *sampler)
 	gpu_pc_write(host, GPU_PC_GC0, SQ_CMD,
 		     FIELD_PREP(SQ_CMD_CMD, SQ_CMD_TRAP) |
 		     FIELD_PREP(SQ_CMD_DATA, SQ_CMD_SAMPLING_TRAP_ID) |
-		     FIELD_PREP(SQ_CMD_WAVE_ID, cursor->slot) | FIELD_PREP(SQ_CMD_SIMD_ID, cursor->simd));
+		     FIELD_PREP(SQ_CMD_WAVE_ID, cursor->slot) |
+		     FIELD_PREP(SQ_CMD_SIMD_ID, cursor->simd));
 	host->ops->unlock(host);
 
 	pc->traps.awaited += pc->cu_count;

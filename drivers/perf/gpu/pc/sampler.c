@@ -200,7 +200,9 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 	if (sampler->thread)
 		return 0;
 
-	sampler->sched = (struct gpu_pc_schedule) { .interval = sessions->interval * NSEC_PER_USEC };
+	sampler->sched = (struct gpu_pc_schedule) {
+		.interval = sessions->interval * NSEC_PER_USEC,
+	};
 	sampler->seen_set = 0;
 	sampler->changed = false;
 	thread = kthread_run(gpu_pc_thread, sampler, "gpu_pc_%u/%u", pc->pmu.number,

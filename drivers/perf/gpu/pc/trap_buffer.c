@@ -28,7 +28,8 @@ static void gpu_pc_report_loss(struct gpu_pmu *pmu, void *argument)
 }
 
 /* These were real samples, so also report them as lost to the sampling events. */
-static void gpu_pc_count_lost(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process, u64 samples)
+static void gpu_pc_count_lost(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process,
+			      u64 samples)
 {
 	struct gpu_pc_traps *traps = &sampler->pc->traps;
 	struct gpu_pc_loss loss = {

@@ -352,7 +352,7 @@ bool spapr_gpci_migrate(void)
     if (!s) {
         return false;
     }
-    /* Swap the two machines, so that a second migration returns to the first. */
+    /* Swap the machines, so that a second migration returns to the first. */
     uptime = s->uptime;
     firmware = s->version;
     s->uptime = s->next_uptime;

@@ -52,8 +52,10 @@ static int samples_of(struct event *event, pid_t pid)
 	const struct perf_event_header *header;
 	int samples = 0;
 
-	while ((header = event_record(event)))
-		samples += header->type == PERF_RECORD_SAMPLE && *(const pid_t *)(header + 1) == pid;
+	while ((header = event_record(event))) {
+		if (header->type == PERF_RECORD_SAMPLE)
+			samples += *(const pid_t *)(header + 1) == pid;
+	}
 	return samples;
 }
 

@@ -219,7 +219,8 @@ TEST_F(profiler, keeps_full_depth_and_has_no_gap)
 			ASSERT_TRUE(path_is_whole(sample.entries, sample.nr))
 				print_entries(sample.entries, sample.nr);
 			spanning += user_only ||
-				    sample_touches(&sample, (void *)entry_point, (void *)entry_point + 4);
+				    sample_touches(&sample, (void *)entry_point,
+						   (void *)entry_point + 4);
 		}
 	}
 	EXPECT_GT(probe->bss->at_exit.succeeded, samples / 8);
