@@ -72,4 +72,7 @@ $(OUTPUT)/%.skel.h: $(OUTPUT)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
 
 $(shell mkdir -p $(OUTPUT))
--include $(wildcard $(OUTPUT)/*.d)
+# Make would stop at the dependency file of a source that has moved.
+$(foreach name,$(wildcard $(OUTPUT)/*.d), \
+	$(if $(wildcard $(filter %.c %.S,$(file <$(name)))),,$(shell rm -f $(name) $(name:.d=.o))))
+-include $(shell ls $(OUTPUT)/*.d 2>/dev/null)

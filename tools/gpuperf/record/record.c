@@ -172,13 +172,13 @@ static int follow(int signals, int watch, pid_t command, int target, int perf)
 }
 
 /* The GPU samples of a file, by what becomes of them */
-struct tally {
+struct counts {
 	size_t kept, unnamed, of_unknown_descent, of_others;
 };
 
-static struct tally leave_out_strangers(struct perfdata *data)
+static struct counts drop_other_processes(struct perfdata *data)
 {
-	struct tally tally = {};
+	struct counts counts = {};
 	size_t kept = 0;
 
 	for (size_t i = 0; i < data->record_count; i++) {
@@ -190,33 +190,33 @@ static struct tally leave_out_strangers(struct perfdata *data)
 			enum kinship kinship = family_kinship(sample.pid, record.time);
 
 			if (kinship == KIN_STRANGER) {
-				tally.of_others += of_gpu;
+				counts.of_others += of_gpu;
 				continue;
 			}
-			tally.kept += of_gpu;
-			tally.of_unknown_descent += of_gpu && kinship == KIN_UNKNOWN;
-			tally.unnamed += of_gpu &&
+			counts.kept += of_gpu;
+			counts.of_unknown_descent += of_gpu && kinship == KIN_UNKNOWN;
+			counts.unnamed += of_gpu &&
 					 !objects_cover(sample.pid, sample.ip, record.time);
 		}
 		data->records[kept++] = record;
 	}
 	data->record_count = kept;
-	return tally;
+	return counts;
 }
 
-static void summarise(const char *path, struct tally tally)
+static void summarise(const char *path, struct counts counts)
 {
-	warnx("%s has %zu GPU samples and %zu code object%s", path, tally.kept, objects_count(),
+	warnx("%s has %zu GPU samples and %zu code object%s", path, counts.kept, objects_count(),
 	      objects_count() == 1 ? "" : "s");
-	if (tally.unnamed)
+	if (counts.unnamed)
 		warnx("%zu of the samples are in no known code object, and have no names",
-		      tally.unnamed);
-	if (tally.of_unknown_descent)
+		      counts.unnamed);
+	if (counts.of_unknown_descent)
 		warnx("%zu of the samples are of processes whose start was missed; %s",
-		      tally.of_unknown_descent, "they are kept, but may be another command's");
-	if (tally.of_others)
+		      counts.of_unknown_descent, "they are kept, but may be another command's");
+	if (counts.of_others)
 		warnx("left out %zu GPU samples of other processes; -a keeps them",
-		      tally.of_others);
+		      counts.of_others);
 }
 
 /* Leave out other processes' samples, and add the mappings. Return whether the file is of use. */
@@ -225,16 +225,16 @@ static bool complete_file(const char *path)
 	size_t mapping_count;
 	struct perfdata_mapping *mappings = objects_mappings(&mapping_count);
 	struct perfdata data;
-	struct tally tally;
+	struct counts counts;
 	bool harmed;
 
 	if (perfdata_read(&data, path)) {
 		harmed = health_report(&data);
-		tally = leave_out_strangers(&data);
+		counts = drop_other_processes(&data);
 		perfdata_sort(&data);
 		if (perfdata_rewrite(&data, mappings, mapping_count)) {
-			summarise(path, tally);
-			return tally.kept || !harmed;
+			summarise(path, counts);
+			return counts.kept || !harmed;
 		}
 	}
 	warnx("%s is as perf record left it, without the code objects", path);

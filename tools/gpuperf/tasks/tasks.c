@@ -34,7 +34,7 @@ struct ring {
 };
 
 static struct ring *rings;
-static int cpu_count, news, hotplug;
+static int cpu_count, wake_fd, hotplug;
 static bool cpus_changed;
 static struct mapped_file *queue;
 static size_t queued, taken;
@@ -126,7 +126,7 @@ static bool open_ring(int cpu)
 	if (fd < 0)
 		err(EXIT_OWN_FAULT, "following all processes, which needs root");
 	ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED || !wake_on(news, fd))
+	if (ring == MAP_FAILED || !wake_on(wake_fd, fd))
 		err(EXIT_OWN_FAULT, "following all processes");
 	rings[cpu] = (struct ring){ fd, ring };
 	return true;
@@ -134,9 +134,9 @@ static bool open_ring(int cpu)
 
 void tasks_open(int epoll)
 {
-	news = epoll;
+	wake_fd = epoll;
 	hotplug = hotplug_open();
-	if (hotplug < 0 || !wake_on(news, hotplug))
+	if (hotplug < 0 || !wake_on(wake_fd, hotplug))
 		err(EXIT_OWN_FAULT, "listening for CPUs that come online");
 	cpu_count = libbpf_num_possible_cpus();
 	if (cpu_count < 0)

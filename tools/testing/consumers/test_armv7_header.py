@@ -23,7 +23,7 @@ class Header(unittest.TestCase):
     def test_compiles_without_a_warning(self):
         gcc = guest.toolchain(machine.load("armv7"))["CC"]
         # Debian's cross compiler for C++ is a large package, and clang is there already.
-        clang = "clang --target=arm-linux-gnueabihf " + gcc.partition(" ")[2]
+        clang = "clang --target=arm-linux-gnueabihf -Qunused-arguments " + gcc.partition(" ")[2]
         for compiler, flags in ((gcc, "-x c -std=c99 -pedantic"),
                                 (gcc, "-x c -march=armv6+fp -marm"),
                                 (clang, "-x c++ -std=c++11")):

@@ -96,14 +96,14 @@ TEST_F(header, fails_without_a_counter)
 {
 	struct perf_event_attr attr = enabled(PERF_TYPE_RAW, INSTRUCTIONS), pinned = attr;
 	struct armv7_counter counter;
+	long long result;
 
 	pinned.pinned = 1;
 	for (int i = 0; i < 6; i++)
 		event_open(pinned);
-	if (armv7_counter_open(&counter, &attr, -1))
-		EXPECT_EQ(errno, EBUSY);
-	else
-		EXPECT_EQ(measure(&counter, 1000), -EBUSY);
+	/* With two clusters, the open already reads the events. */
+	result = armv7_counter_open(&counter, &attr, -1) ? -errno : measure(&counter, 1000);
+	EXPECT_EQ(result, -EBUSY);
 }
 
 TEST_F(header, fails_in_a_group_that_takes_turns)

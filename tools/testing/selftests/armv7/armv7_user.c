@@ -247,10 +247,10 @@ TEST_F(reader, read_under_way_is_emulated)
 	spin(100);
 	EXPECT_NEAR(MRC(PMCCNTR) - before, 110000, 10000);
 
-	/* CPU-wide events are given their counters first. */
-	MCR(PMSELR, 0);
-	EXPECT_EQ(MRC(PMXEVCNTR), 0);
+	/* The thread's event is pinned, so it has counter 0, and the other has 1. */
 	MCR(PMSELR, 1);
+	EXPECT_EQ(MRC(PMXEVCNTR), 0);
+	MCR(PMSELR, 0);
 	before = MRC(PMXEVCNTR);
 	spin(100);
 	EXPECT_NEAR(MRC(PMXEVCNTR) - before, 100000, 100);
@@ -258,7 +258,7 @@ TEST_F(reader, read_under_way_is_emulated)
 	EXPECT_TRUE(IS_ILLEGAL(MCR(PMCR, 0)));
 	EXPECT_TRUE(IS_ILLEGAL(MCR(PMCCNTR, 0)));
 	event_close(&other);
-	EXPECT_EQ(MRC(PMSELR), 1);
+	EXPECT_EQ(MRC(PMSELR), 0);
 }
 
 TEST_F(reader, selector_is_preserved)

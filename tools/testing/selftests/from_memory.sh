@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Run a program without any of the host's files. Linux 6.12 does not bring virtio-9p
+# back after a suspend, so even closing such a file would then wait for ever.
+
+set -e
+program=$(type -P "$1")
+cd "$(mktemp -dp /dev/shm)"
+LD_TRACE_LOADED_OBJECTS=1 "$program" | grep -o '/[^ ]*' | xargs cp -t . "$program"
+exec ./ld-linux* --inhibit-cache --library-path . "./$1" "${@:2}"
