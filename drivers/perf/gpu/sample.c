@@ -3,7 +3,6 @@
  * Counts what a GPU did, and writes its samples
  */
 #include <linux/jiffies.h>
-#include <linux/pid_namespace.h>
 
 #include "internal.h"
 #include "rate.h"
@@ -26,41 +25,6 @@ static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
 	return theirs - (before + gap / 2 - time);
 }
 
-/*
- * A late sample can reach the perf tool after the record of its owner's exit, when
- * the tool has forgotten the owner's name. So repeat the name before such a sample.
- */
-static void gpu_write_comm_if_exiting(struct perf_event *perf,
-				      const struct perf_device_sample *sample)
-{
-	struct task_struct *task = pid_task(sample->pid, PIDTYPE_TGID);
-	struct {
-		struct perf_event_header header;
-		u32 pid, tid;
-		char comm[TASK_COMM_LEN];
-	} record;
-	struct perf_output_handle handle;
-	struct perf_sample_data id;
-
-	if (likely(!task || !(task->flags & PF_EXITING)))
-		return;
-
-	record.header = (struct perf_event_header) { PERF_RECORD_COMM, 0, sizeof(record) };
-	record.pid = pid_nr_ns(sample->pid, perf->ns);
-	record.tid = record.pid;
-	strscpy_pad(record.comm, task->comm);
-	perf_event_header__init_id(&record.header, &id, perf);
-	if (!record.pid || perf_output_begin(&handle, &id, perf, record.header.size))
-		return;
-
-	id.tid_entry.pid = record.pid;
-	id.tid_entry.tid = record.pid;
-	id.time = sample->time - 1;
-	perf_output_put(&handle, record);
-	perf_event__output_id_sample(perf, &handle, &id);
-	perf_output_end(&handle);
-}
-
 static void gpu_sample_write(struct perf_event *perf, const struct gpu_sample *sample, u64 period)
 {
 	struct perf_raw_record raw = { .frag = { .data = sample->raw, .size = sample->raw_size } };
@@ -73,13 +37,8 @@ static void gpu_sample_write(struct perf_event *perf, const struct gpu_sample *s
 		.raw = sample->raw ? &raw : NULL,
 	};
 
-	guard(rcu)();
-	if (perf->attr.sample_type & PERF_SAMPLE_TIME) {
+	if (perf->attr.sample_type & PERF_SAMPLE_TIME)
 		out.time = gpu_time_in_clock_of(perf, sample->time);
-		/* Only a reader that sorts records of all kinds by time sets this. */
-		if (perf->attr.sample_id_all)
-			gpu_write_comm_if_exiting(perf, &out);
-	}
 
 	pmu->sample_time = sample->time;
 	perf_event_device_overflow(perf, &out);
