@@ -2,12 +2,14 @@
 /*
  * What tracing costs, under --icount. One line each: name, tab, value.
  */
+#include <limits.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "common.h"
 
 #define SPINS 300000000
-#define CALLS 1000000
+#define CALLS 4000
 
 /* Return how long a fixed amount of work takes while the GPU switches, and how often it did. */
 static long long spin(long long slice_ns, long long *switches)
@@ -45,13 +47,20 @@ static bool holds(long long slice_ns)
 	return held;
 }
 
+/* Take the cheapest batch, which is one that no tick or poll has interrupted. */
 static double system_call_cost(void)
 {
-	long long start = now_ns();
+	long long least = LLONG_MAX;
 
-	for (int i = 0; i < CALLS; i++)
-		getppid();
-	return (double)(now_ns() - start) / CALLS;
+	for (int batch = 0; batch < 100; batch++) {
+		long long ns = -now_ns();
+
+		for (int i = 0; i < CALLS; i++)
+			getppid();
+		ns += now_ns();
+		least = MIN(least, ns);
+	}
+	return (double)least / CALLS;
 }
 
 /* Another process records the idle GPU, with the attributes that perf record uses. */
