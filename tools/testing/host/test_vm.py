@@ -98,7 +98,7 @@ class Signals(unittest.TestCase):
             process.send_signal(signal.SIGINT)
             process.wait(300)
             # Perf writes the size of the data into the header last of all.
-            self.assertNotEqual(Path(folder, "perf.data").read_bytes()[48:56], bytes(8))
+            self.assertTrue(any(Path(folder, "perf.data").read_bytes()[48:56]))
 
     def test_the_first_signal_is_the_commands_and_the_second_ends_the_guest(self):
         process = self.start("sh", "-c", "trap 'echo got it' TERM; echo; while :; do sleep 1; done")

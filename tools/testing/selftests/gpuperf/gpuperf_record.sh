@@ -291,15 +291,21 @@ junk_is_not_taken_for_an_idle_gpu() {
 	[ $status = 125 ] && said 'probes read junk' && record sleep 0.1 && ! grep -q junk out
 }
 
-lowered_sample_limit_is_named() {
-	local limit=/proc/sys/kernel/perf_event_max_sample_rate before ok
+# The limit can be set only while perf is also allowed to lower it.
+limit_samples() {
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
+	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+}
 
-	before=$(cat $limit)
-	echo 250 >$limit
+lowered_sample_limit_is_named() {
+	local ok
+
+	limit_samples 250
 	record gpuload shader algebra.hsaco matmul=1 --seconds 1 &&
 		said 'lost to the limit of 250 a second' && said kernel.perf_event_max_sample_rate
 	ok=$?
-	echo "$before" >$limit
+	limit_samples 100000
 	return $ok
 }
 
