@@ -258,12 +258,15 @@ static bool drivers_are_idle(void)
 	       none_has(DEBUGFS "gpu_ctxsw_*/ctxsw_trace_stats", "", "context ");
 }
 
+/* The drivers of the emulated GPUs set this flag. */
+#define TAINT_OUT_OF_TREE	(1 << 12)
+
 static bool checkers_stayed_on(void)
 {
 	const char *line = strstr(try_to_read("/proc/lockdep_stats"), "debug_locks:");
 
 	return line && atoi(line + strlen("debug_locks:")) &&
-	       !read_number("/proc/sys/kernel/tainted");
+	       !(read_number("/proc/sys/kernel/tainted") & ~TAINT_OUT_OF_TREE);
 }
 
 static void report(void)
