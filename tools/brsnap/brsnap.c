@@ -207,7 +207,7 @@ static int print_trace(void *unused, void *data, size_t size)
 	}
 
 	if (!count)
-		puts("  (no branches: the CPU was not recording, or a profiler had frozen its buffer)");
+		puts("  (no branches: the CPU was not recording, or its buffer was frozen)");
 	else if (last == count)
 		printf("  (none of the %d branches recorded is the function's)\n", count);
 	else if (first == count)

@@ -184,7 +184,7 @@ void symbols_check_copies(const char *function)
 	}
 	/* The kernel finds the function by its name, and would take the first. */
 	if (namesakes > 1)
-		errx(1, "'%s' is ambiguous: %d functions have that name; trace a caller or a callee",
+		errx(1, "'%s' is ambiguous: %d functions have that name; trace a caller or callee",
 		     function, namesakes);
 	if (found)
 		check_inlining(found);

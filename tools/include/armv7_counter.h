@@ -24,7 +24,7 @@
 
 #ifndef __cplusplus
 /* With -std=c99, unistd.h leaves this out. */
-extern long syscall(long number, ...);
+long syscall(long number, ...);
 #endif
 
 /* For perf_event_attr.config1 */
@@ -99,7 +99,7 @@ static inline size_t armv7_counter_sysfs(const char *pattern, char lines[][64])
 		FILE *file = fopen(found.gl_pathv[i], "re");
 
 		if (file) {
-			count += fgets(lines[count], sizeof(lines[0]), file) != NULL;
+			count += !!fgets(lines[count], sizeof(lines[0]), file);
 			fclose(file);
 		}
 	}

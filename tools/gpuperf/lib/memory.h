@@ -24,5 +24,4 @@ void *grow(void *array, size_t count, size_t size);
 /* Return a pointer to the slot for a key, which starts as NULL, in a tree that starts as NULL. */
 void **slot_for(void **tree, uint64_t key);
 
-
 #endif

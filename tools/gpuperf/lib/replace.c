@@ -21,7 +21,7 @@ static bool inherit_access(int draft, const char *path)
 		return !fchmod(draft, 0666 & ~mask);
 	/* If the owner cannot be kept, do not let our own group read the file. */
 	if (fchown(draft, status.st_uid, status.st_gid))
-		status.st_mode &= ~S_IRWXG;
+		status.st_mode &= ~0070;
 	return !fchmod(draft, status.st_mode & ACCESSPERMS);
 }
 

@@ -142,7 +142,11 @@ void uprobe_open(int epoll)
 struct bpf_link *uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, uint64_t to_head)
 {
 	bool at_init = kind == UPROBE_INIT;
-	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = to_head, .retprobe = at_init);
+	struct bpf_uprobe_opts options = {
+		.sz = sizeof(options),
+		.bpf_cookie = to_head,
+		.retprobe = at_init,
+	};
 	struct bpf_program *program = at_init ? bpf->progs.started : bpf->progs.notification;
 	char *path = format("/proc/self/fd/%d", fd);
 	struct bpf_link *link = bpf_program__attach_uprobe_opts(program, -1, path, offset,

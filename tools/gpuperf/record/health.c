@@ -210,7 +210,7 @@ static bool report_probes(const struct sampler *sampler, const struct perfdata *
 			all += counts[outcome];
 	}
 	if (sampler->gone)
-		warnx("%s: the GPU went away during the recording, which has nothing from then on; %s",
+		warnx("%s: the GPU went away during the recording, which has nothing later; %s",
 		      pmu, "see dmesg");
 	if (is_notable(counts[JUNK], all))
 		warnx("%s: %" PRIu64 " of %" PRIu64 " probes read junk from the GPU; %s", pmu,

@@ -402,7 +402,7 @@ size_t timeline_draw(struct perfdata *data, FILE *file)
 		warnx("gaps where perf lost samples: %zu; give perf record a larger buffer with -m",
 		      timeline.perf_gaps);
 	if (timeline.gpu_gaps)
-		warnx("gaps where the GPU's own trace broke off: %zu; their markers give the reasons",
+		warnx("gaps where the GPU's own trace broke off: %zu; the markers say why",
 		      timeline.gpu_gaps);
 	return timeline.gpu_slices;
 }
