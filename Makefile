@@ -11,7 +11,7 @@ $(foreach name,DRIVER DURATION KERNEL_SRC QEMU_SRC SEED, \
 	$(eval override export $(name) := $$(value $(name))))
 
 .PHONY: help demo test test-full lint bench stress coverage docs dist report update \
-	tools install install-selftests
+	requirements tools install uninstall install-selftests uninstall-selftests
 
 help:
 	@echo 'make demo [DRIVER=name]  build, boot, and show the drivers at work: $(DRIVERS)'
@@ -31,9 +31,12 @@ help:
 	@echo 'make install [PREFIX=/usr/local] [DESTDIR=]'
 	@echo '                         install them, and their manual pages'
 	@echo 'make install-selftests   install the selftests likewise'
+	@echo 'make uninstall, make uninstall-selftests'
+	@echo '                         remove those again, given the same PREFIX and DESTDIR'
 	@echo 'make report              run the selftests on real hardware, and write a report'
 	@echo
 	@echo 'scripts/vm --help        run your own command in a guest'
+	@echo 'scripts/perf report      report on this machine what a guest has recorded'
 	@echo 'scripts/install TREE     put the drivers into your Linux 6.12 tree'
 	@echo
 	@echo 'KERNEL_SRC=DIR and QEMU_SRC=DIR use your sources in place of Debian'"'"'s.'
@@ -47,11 +50,19 @@ test-full:
 update:
 	@scripts/build update
 
-tools:
+requirements:
+	@missing=$$(for folder in $(TOOLS); do \
+		$(MAKE) -s --no-print-directory -C $$folder missing 2>/dev/null; done | sort -u); \
+	[ -z "$$missing" ] || { echo "make: the tools need these Debian packages, or their" \
+		"equivalents: apt install" $$missing >&2; exit 1; }
+
+tools: requirements
 	@for folder in $(TOOLS); do $(MAKE) -C $$folder || exit; done
 
-install:
-	@for folder in $(TOOLS); do $(MAKE) -C $$folder install || exit; done
+install: requirements
+install uninstall:
+	@for folder in $(TOOLS); do $(MAKE) -C $$folder $@ || exit; done
 
-install-selftests:
-	@for folder in $(SELFTESTS); do $(MAKE) -C $$folder install || exit; done
+install-selftests: requirements
+install-selftests uninstall-selftests:
+	@for folder in $(SELFTESTS); do $(MAKE) -C $$folder $(@:-selftests=) || exit; done

@@ -10,6 +10,8 @@
 #   PACKAGE	the folder, under lib/ and share/, for those two
 #   MANUALS	manual pages, named NAME.SECTION
 #   HEADERS	for users' programs
+#   NEEDS_HEADERS, NEEDS_COMMANDS
+#		what the build takes beyond C, each as NAME=DEBIAN-PACKAGE
 #
 # NAME.bpf.c becomes the libbpf skeleton NAME.skel.h.
 
@@ -34,14 +36,14 @@ LIBRARY_FILES := $(addprefix $(OUTPUT)/,$(LIBRARIES))
 DATA_FILES := $(foreach name,$(DATA),$(or $(wildcard $(name)),$(OUTPUT)/$(name)))
 
 .DEFAULT_GOAL := all
-.PHONY: all install
+.PHONY: all install uninstall missing
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BINARIES) $(LIBRARY_FILES) $(DATA_FILES)
 
 # Through the environment, a path stays the text that it is.
-install: export ROOT := $(value DESTDIR)$(value PREFIX)
+install uninstall: export ROOT := $(value DESTDIR)$(value PREFIX)
 install: all
 	$(if $(PROGRAMS)$(SCRIPTS),install -D -t "$$ROOT"/bin $(BINARIES) $(SCRIPTS))
 	$(if $(LIBRARIES),install -D -t "$$ROOT"/lib/$(PACKAGE) $(LIBRARY_FILES))
@@ -49,6 +51,24 @@ install: all
 	$(if $(HEADERS),install -D -m 644 -t "$$ROOT"/include $(HEADERS))
 	$(foreach page,$(MANUALS),install -D -m 644 \
 		-t "$$ROOT"/share/man/man$(subst .,,$(suffix $(page))) $(page) &&) true
+
+INSTALLED = $(addprefix bin/,$(notdir $(PROGRAMS) $(SCRIPTS))) $(addprefix include/,$(HEADERS)) \
+	    $(addprefix lib/$(PACKAGE)/,$(LIBRARIES)) $(addprefix share/$(PACKAGE)/,$(notdir $(DATA))) \
+	    $(foreach page,$(MANUALS),share/man/man$(subst .,,$(suffix $(page)))/$(page))
+
+uninstall:
+	rm -f $(addprefix "$$ROOT"/,$(INSTALLED))
+	$(if $(PACKAGE),rmdir "$$ROOT"/lib/$(PACKAGE) "$$ROOT"/share/$(PACKAGE) 2>/dev/null || true)
+
+# Print the packages that this folder needs and this machine lacks.
+missing:
+ifneq ($(PROGRAMS),)
+	@for need in $(firstword $(CC))=gcc $(NEEDS_COMMANDS); do \
+		command -v $${need%=*} >/dev/null || echo $${need#*=}; done
+	@for need in stdio.h=libc6-dev $(NEEDS_HEADERS); do \
+		$(CC) $(CPPFLAGS) -E -include $${need%=*} - </dev/null >/dev/null 2>&1 || \
+		echo $${need#*=}; done
+endif
 
 $(BINARIES): $(OUTPUT)/%: $(OUTPUT)/%.o
 	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)

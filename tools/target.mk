@@ -14,5 +14,6 @@ OUTPUT := $(OUTPUT)
 
 # No distribution packages the selftests' harness, so our tarball has a copy.
 KSELFTEST ?= $(TOP)/kselftest
-NEED_KSELFTEST = $(if $(wildcard $(KSELFTEST)/kselftest_harness.h),,$(error \
-	$(KSELFTEST) has no kselftest_harness.h: set KSELFTEST=LINUX/tools/testing/selftests))
+NEED_KSELFTEST = $(if $(wildcard $(KSELFTEST)/kselftest_harness.h)$(filter uninstall,$(MAKECMDGOALS)),, \
+	$(error $(KSELFTEST) has no kselftest_harness.h: \
+	set KSELFTEST=LINUX/tools/testing/selftests))

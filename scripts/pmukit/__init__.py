@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -13,6 +14,8 @@ TOP = Path(__file__).resolve().parents[2]
 # All that the project consists of
 PARTS = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Makefile", "README.md",
          "drivers", "include", "kunit", "scripts", "tools")
+# Whoever holds this may write to standard error, or ask the user a question.
+CONSOLE = threading.RLock()
 
 
 class Error(Exception):
@@ -21,7 +24,9 @@ class Error(Exception):
 
 def say(text: str) -> None:
     """Report progress without touching the command's standard output."""
-    print(text, file=sys.stderr, flush=True)
+    with CONSOLE:
+        # On a terminal, this replaces the line that shows the running builds.
+        print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
 
 
 def version() -> str:

@@ -3,8 +3,9 @@
 
 A product is a folder under out/ whose name holds a digest of everything that
 went into it. It appears by one rename and never changes, so guests use it
-without a lock while another build runs. The trees under work/ do change, and
-only the holder of their lock touches them.
+while another build runs, and it is not deleted while a process that asked for it
+lives. The trees under work/ do change, and only the holder of their lock touches
+them.
 """
 
 import contextlib
@@ -13,7 +14,6 @@ import hashlib
 import os
 import re
 import shutil
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -22,7 +22,9 @@ from .step import Step
 
 MANIFEST = "SHA256SUMS"
 KEEP_PRODUCTS = 4
-KEEP_SECONDS = 24 * 3600
+
+# The products that this process uses, each with a descriptor that holds a shared lock
+_held: dict[Path, int] = {}
 
 
 def root() -> Path:
@@ -92,35 +94,52 @@ def _manifest(folder: Path, outputs: Sequence[str]) -> str:
                    for name in outputs)
 
 
-def _intact(folder: Path, outputs: Sequence[str]) -> bool:
+def _hold(folder: Path, outputs: Sequence[str]) -> bool:
+    """Keep a product from being pruned while this process lives. Tell whether it is intact."""
     try:
-        return (folder / MANIFEST).read_text() == _manifest(folder, outputs)
-    except OSError:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except FileNotFoundError:
         return False
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    with contextlib.suppress(OSError):
+        if (folder / MANIFEST).read_text() == _manifest(folder, outputs):
+            if _held.setdefault(folder, descriptor) != descriptor:
+                os.close(descriptor)
+            return True
+    os.close(descriptor)
+    return False
 
 
-def _prune(kind: Path) -> None:
-    # The age limit spares a product that some guest may still be running on.
-    newest_first = sorted(kind.iterdir(), key=lambda path: -path.stat().st_mtime)
-    for old in newest_first[KEEP_PRODUCTS:]:
-        if time.time() - old.stat().st_mtime > KEEP_SECONDS:
+def _prune(kind: Path, keep: int) -> None:
+    for old in sorted(kind.iterdir(), key=lambda path: -path.stat().st_mtime)[keep:]:
+        descriptor = os.open(old, os.O_RDONLY)
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # Without its manifest, a product that is half deleted counts as damaged.
+            (old / MANIFEST).unlink(missing_ok=True)
             shutil.rmtree(old)
+        os.close(descriptor)
 
 
 def product(name: str, inputs: Iterable[str | Path], outputs: Sequence[str],
-            make: Callable[[Step, Path], None]) -> Path:
-    """Return the product of some inputs, calling make() if it is missing or damaged."""
+            make: Callable[[Step, Path], None], keep: int = KEEP_PRODUCTS) -> Path:
+    """Return the product of some inputs, calling make() if it is missing or damaged.
+
+    Of the products of this name that are not in use, only the `keep` last used stay.
+    """
     final = root() / "out" / name / digest(inputs)
-    if not _intact(final, outputs):
+    if not _hold(final, outputs):
         with lock(name):
-            if not _intact(final, outputs):
+            if not _hold(final, outputs):
                 partial = fresh(final.with_name("partial"))
                 with Step(name, work("logs") / f"{name}.log") as step:
                     make(step, partial)
                 (partial / MANIFEST).write_text(_manifest(partial, outputs))
                 shutil.rmtree(final, ignore_errors=True)
                 partial.rename(final)
-                _prune(final.parent)
+                _held.pop(final, None)
+                _hold(final, outputs)
+                _prune(final.parent, keep)
     os.utime(final)
     return final
 

@@ -6,13 +6,15 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from . import Error, cache, host
 from .step import Step
 
 SUITE = "trixie"
+PACKAGES = ("debian-archive-keyring", "dpkg-dev", "xz-utils")
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -62,6 +64,7 @@ class Apt:
             "Dir::Cache": home,
             "APT::Architecture": arch,
             "APT::Architectures": arch,
+            "APT::Cmd::Pattern-Only": "true",
             "APT::Install-Recommends": "false",
             "APT::Sandbox::User": "root",
             "Acquire::Languages": "none",
@@ -86,24 +89,41 @@ class Apt:
             raise Error(f"Debian {SUITE} has no package like {pattern}")
         return str(max(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)]))
 
-    def unpack(self, packages: Sequence[str], into: Path, dependencies: bool = False) -> str:
-        """Unpack packages without running their scripts; return their names and versions."""
+    def download(self, packages: Sequence[str], dependencies: bool = False,
+                 skip: Collection[str] = ()) -> Iterator[Path]:
+        """Lend the packages' files in turn, but for those that `skip` has as NAME_VERSION_ARCH."""
         archives = self.home / "archives"
         self.run("apt-get", "clean")
         if dependencies:
-            self.run("apt-get", "install", "-y", "--download-only", *packages)
-        else:
+            listing = self.run("apt-get", "install", "-y", "--print-uris", *packages)
+            needed = re.findall(r"^'\S+' (\S+)\.deb ", listing, re.M)
+            packages = ["=".join(unquote(file).split("_")[:2])
+                        for file in needed if file not in skip]
+        if packages:
             self.run("apt-get", "download", *packages, cwd=archives)
-        debs = sorted(archives.glob("*.deb"))
-        for deb in debs:
-            self.step.run("dpkg-deb", "-x", deb, into)
+        for deb in sorted(archives.glob("*.deb")):
+            yield deb
             deb.unlink()
-        return "".join(f"{deb.stem}\n" for deb in debs)
+
+    def extract(self, deb: Path, into: Path) -> None:
+        """Unpack a package's files, without running its scripts."""
+        into.mkdir(exist_ok=True)
+        # "dpkg-deb -x" would replace the link /lib with a folder, for a package that has one.
+        self.step.run("bash", "-o", "pipefail", "-c", 'dpkg-deb --fsys-tarfile "$1" | '
+                      'tar -x --keep-directory-symlink --no-same-owner -C "$2"', "-", deb, into)
+
+    def unpack(self, packages: Sequence[str], into: Path, dependencies: bool = False) -> str:
+        """Download and extract packages; return their names and versions."""
+        versions = ""
+        for deb in self.download(packages, dependencies):
+            self.extract(deb, into)
+            versions += f"{deb.stem}\n"
+        return versions
 
 
 @contextlib.contextmanager
 def apt(step: Step, arch: str = "amd64", suite: str = SUITE) -> Iterator[Apt]:
     """Lend the private apt, with its package lists up to date."""
-    host.require("debian-archive-keyring", "xz-utils")
+    host.require(*PACKAGES)
     with cache.lock(f"apt-{arch}"):
         yield Apt(step, arch, suite)

@@ -1,51 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds what runs in a guest: Debian's root, and our own programs."""
+"""Builds our own programs for a guest."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from . import TOP, cache, host, sources
+from . import TOP, cache, host, rootfs, sources
 from .machine import Machine
 from .step import JOBS, Step
 
-PACKAGES = ["base-files", "bash", "bpftool", "coreutils", "dash", "diffutils", "findutils", "grep",
-            "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev", "linux-perf", "mawk",
-            "mount", "ncurses-base", "procps", "sed", "tar", "util-linux", "zlib1g-dev"]
-# With GPUs: addr2line, from which perf gets source lines, and the ROCm runtime
-EXTRA_PACKAGES = {"arm64": ["binutils", "libhsa-runtime64-1"]}
 TOOLS = TOP / "tools"
-SELFTESTS = "tools/testing/selftests"
-
-
-def root(machine: Machine) -> Path:
-    """Return a product whose tree/ is a guest's root, and also our sysroot."""
-    names = PACKAGES + EXTRA_PACKAGES.get(machine.name, [])
-    packages = sources.packages(f"root-{machine.name}", names, machine.debian_arch, True,
-                                machine.suite)
-
-    def make(step: Step, out: Path) -> None:
-        # This stands in for the packages' scripts, which cannot run here.
-        tree = out / "tree"
-        step.run("cp", "-al", packages / "tree", tree)
-        # The linker would follow an absolute link out of the sysroot.
-        for link in [path for path in tree.glob("**/lib*/**/*") if path.is_symlink()]:
-            if (target := link.readlink()).is_absolute():
-                link.unlink()
-                link.symlink_to(os.path.relpath(tree / target.relative_to("/"), link.parent))
-        (tree / "usr/bin/awk").symlink_to("mawk")
-        (tree / "usr/bin/pager").symlink_to("less")
-        (tree / "etc/passwd").write_text("root:x:0:0::/root:/bin/bash\n"
-                                         "nobody:x:65534:65534::/tmp:/bin/sh\n")
-        (tree / "etc/group").write_text("root:x:0:\nnogroup:x:65534:\n")
-
-    return cache.product(f"root-{machine.name}", [cache.identity(packages), Path(__file__)],
-                         ["tree/usr/bin/perf"], make)
+PACKAGES = ("bpftool", "clang", "lld", "make", "rsync")
 
 
 def toolchain(machine: Machine) -> dict[str, str]:
     """Return the make variables that build programs against the guest's libraries."""
-    host.require("bpftool", "clang", f"gcc-{machine.triplet}", "lld", "make", "rsync")
-    sysroot = root(machine) / "tree"
+    host.require(*PACKAGES, f"gcc-{machine.triplet}")
+    sysroot = rootfs.base(machine) / "tree"
     libraries = sysroot / "usr/lib" / machine.triplet
     # A cross compiler looks in its own C library first, even with --sysroot.
     return {
@@ -57,11 +28,12 @@ def toolchain(machine: Machine) -> dict[str, str]:
     }
 
 
-def _initramfs(init: bytes) -> bytes:
-    """Make a cpio archive of a console and one program."""
+def initramfs(files: Mapping[str, bytes]) -> bytes:
+    """Make a cpio archive of a console and some files. Linux accepts several in a row."""
     archive = b""
     members = [(b"dev", 0o040755, 0, 0, b""), (b"dev/console", 0o020600, 5, 1, b""),
-               (b"init", 0o100755, 0, 0, init), (b"TRAILER!!!", 0, 0, 0, b"")]
+               *((name.encode(), 0o100755, 0, 0, data) for name, data in files.items()),
+               (b"TRAILER!!!", 0, 0, 0, b"")]
     for inode, (name, mode, major, minor, data) in enumerate(members, 1):
         fields = (inode, mode, 0, 0, 1, 0, len(data), 0, 0, major, minor, len(name) + 1, 0)
         for part in b"070701" + b"%08x" * 13 % fields + name + b"\0", data:
@@ -71,27 +43,30 @@ def _initramfs(init: bytes) -> bytes:
 
 def programs(machine: Machine) -> Path:
     """Return a product with an initramfs, and a tree/ for the guest's /usr/local."""
-    linux = sources.linux()
-    identities = [cache.identity(linux), cache.identity(root(machine))]
+    sysroot = cache.identity(rootfs.base(machine))
+    # The programs depend on nothing else of Linux, so an edit there leaves them alone.
+    selftests = sources.linux() / "tree" / sources.SELFTESTS
+    harness = [(selftests / name).read_text() for name in sources.HARNESS]
 
     def make(step: Step, out: Path) -> None:
         variables = toolchain(machine) | {
-            "KSELFTEST": str(linux / "tree" / SELFTESTS), "CFLAGS": "-O2 -g -Werror",
-            "DESTDIR": str(out / "tree"), "PREFIX": ""}
-        work = cache.work(f"programs-{machine.name}/{cache.digest(identities)}")
+            "CFLAGS": "-O2 -g -Werror", "DESTDIR": str(out / "tree"), "PREFIX": "",
+            "KSELFTEST": "$(TOP)/kselftest"}
+        work = cache.work(f"programs-{machine.name}/{cache.digest([sysroot])}")
         # The copy's times follow its content, whichever checkout it came from.
         step.run("rsync", "-rlpc", "--delete", "--exclude=/tools/qemu", TOOLS, TOP / "include",
                  work / "source")
+        step.run("rsync", "-Rc", *sources.HARNESS, work / "source/kselftest", cwd=selftests)
         for makefile in sorted(work.glob("source/tools/**/Makefile")):
             objects = work / "objects" / makefile.parent.relative_to(work / "source")
             step.run("make", f"-j{JOBS}", "-C", makefile.parent, f"OUTPUT={objects}", "install",
                      *(f"{name}={value}" for name, value in variables.items()))
 
         init = out / "tree/bin/pmukit-init"
-        (out / "initramfs").write_bytes(_initramfs(init.read_bytes()))
+        (out / "initramfs").write_bytes(initramfs({"init": init.read_bytes()}))
         os.unlink(init)
 
     inputs = [path for path in sorted(TOOLS.iterdir()) if path.name != "qemu"]
     return cache.product(f"programs-{machine.name}",
-                         [*identities, *inputs, TOP / "include/uapi", Path(__file__)],
+                         [sysroot, *harness, *inputs, TOP / "include/uapi", Path(__file__)],
                          ["initramfs"], make)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from . import Error, cache, say
+from . import CONSOLE, Error, cache, say
 from .step import Step
 
 
@@ -14,6 +14,18 @@ def _missing(packages: tuple[str, ...]) -> list[str]:
     listing = subprocess.run(["dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n", *packages],
                              capture_output=True, text=True, check=False).stdout.splitlines()
     return [package for package in packages if f"installed {package}" not in listing]
+
+
+def _may_use_sudo(packages: list[str]) -> bool:
+    """Ask on the terminal, as sudo itself would. Without one there is nobody to ask."""
+    try:
+        terminal = open("/dev/tty", "r+b", buffering=0)
+    except OSError:
+        return True
+    with terminal:
+        terminal.write(f"\r\033[KThe build needs these packages: {' '.join(packages)}\n"
+                       "Install them with sudo apt-get? [y/N] ".encode())
+        return terminal.readline().strip().lower() in (b"y", b"yes")
 
 
 def require(*packages: str) -> None:
@@ -31,9 +43,10 @@ def require(*packages: str) -> None:
         install = ["install", "--no-install-recommends", *missing]
         if os.geteuid():
             # sudo may ask for a password, so these keep the terminal.
-            for action in ["update"], install:
-                if not shutil.which("sudo") or subprocess.call(["sudo", *apt, *action],
-                                                               stdout=sys.stderr):
+            with CONSOLE:
+                if not (shutil.which("sudo") and _may_use_sudo(missing)) or any(
+                        subprocess.call(["sudo", *apt, *action], stdout=sys.stderr)
+                        for action in (["update"], install)):
                     raise Error(f"run this as root, then try again: apt-get {' '.join(install)}")
             return
         with Step("host-packages", cache.work("logs") / "host-packages.log") as step:

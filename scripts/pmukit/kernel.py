@@ -2,21 +2,23 @@
 """Builds the guests' kernels: ours, its variants, and the peer."""
 
 import contextlib
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import TOP, Error, cache, host, install, sources
+from . import TOP, Error, cache, host, install, kconfig, sources
+from .kconfig import CONFIGS, Config
 from .machine import Machine
 from .step import JOBS, Step
 
-CONFIGS = TOP / "scripts/configs"
 # The out-of-tree drivers of the emulated GPUs
 MODULES = TOP / "tools/testing/modules"
 PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
             "rsync", "zlib1g-dev")
+# These save a third of the compiler's time. The demo shows no costs, and needs the kernel's
+# source lines and types but not where its variables are.
+DEMO_OPTIONS = ("KCFLAGS=-O1 -fno-var-tracking",)
 # All that decides what scripts/install does to a kernel
 INSTALLED = [Path(install.__file__), *(install.PATCHES / series for series in install.OLDEST),
              *(TOP / path for path in install.LAYOUT if not path.startswith("Documentation"))]
@@ -27,29 +29,10 @@ def _is_slight(variant: str) -> bool:
     return variant in ("coverage", "off") or variant.startswith("only-")
 
 
-def check_boots(machine: Machine, variant: str) -> None:
-    """Refuse a name that is not one of the kernels that the machine can boot."""
+def variants(machine: Machine) -> list[str]:
+    """List the kernels that a machine can boot."""
     slight = (path.stem for path in (CONFIGS / machine.name).iterdir() if _is_slight(path.stem))
-    valid = ["ours", "debug", "peer", "coverage", *sorted(slight)]
-    if variant not in valid:
-        raise Error(f"{machine.name} boots no kernel '{variant}'; "
-                    f"valid kernels: {', '.join(valid)}")
-
-
-def _read_config(path: Path) -> dict[str, str]:
-    text = re.sub(r"# (CONFIG_\w+) is not set", r"\1=n", path.read_text())
-    return dict(re.findall(r"^CONFIG_(\w+)=(.*)$", text, re.M))
-
-
-def _wanted(machine: Machine, variant: str) -> dict[str, str]:
-    """Merge the fragments of a kernel's configuration; the variant's own wins."""
-    folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
-    chooses_drivers = variant in ("peer", "off") or variant.startswith("only-")
-    wanted: dict[str, str] = {}
-    for stem in "base", *([] if chooses_drivers else ["pmukit"]), variant:
-        for fragment in cache.files(*(CONFIGS / folder / f"{stem}.config" for folder in folders)):
-            wanted |= _read_config(fragment)
-    return wanted
+    return ["ours", "debug", "demo", "peer", "coverage", *sorted(slight)]
 
 
 def _source(machine: Machine, variant: str) -> Path:
@@ -64,17 +47,19 @@ class Tree:
     machine: Machine
     source: Path
     objects: Path
+    # More arguments for every run of Kbuild
+    options: tuple[str, ...] = ()
 
     def make(self, *arguments: str) -> str:
         """Run Kbuild."""
         return self.step.run(
             "make", f"-j{JOBS}", "-C", self.source, f"O={self.objects}",
             f"ARCH={self.machine.kernel_arch}", f"CROSS_COMPILE={self.machine.triplet}-",
-            "KBUILD_BUILD_USER=pmukit", "KBUILD_BUILD_HOST=pmukit", *arguments)
+            "KBUILD_BUILD_USER=pmukit", "KBUILD_BUILD_HOST=pmukit", *self.options, *arguments)
 
     def has_gpu_pmu(self) -> bool:
         """Tell whether the test modules have a PMU to drive."""
-        return "GPU_PMU" in _read_config(self.objects / ".config")
+        return "GPU_PMU" in kconfig.read(self.objects / ".config")
 
     def make_test_modules(self, *arguments: str) -> str:
         """Build them in test-modules/, since Kbuild writes its objects beside the source."""
@@ -83,61 +68,98 @@ class Tree:
         return self.make(f"M={folder}", *arguments, "modules")
 
 
-@contextlib.contextmanager
-def configured(step: Step, machine: Machine, variant: str) -> Iterator[Tree]:
-    """Lend a kernel's build tree, with our current code installed and configured."""
-    def prepare(tree: Path) -> None:
-        if variant != "peer":
-            step.run(TOP / "scripts/install", tree)
-        if variant == "coverage":
-            for _, file in install.files():
-                if file.name == "Makefile" and file.parent.name != "tests":
-                    (tree / file).write_text((tree / file).read_text() + "GCOV_PROFILE := y\n")
+def _prepare(step: Step, tree: Path, variant: str) -> None:
+    # 32-bit Arm hides this symbol's prompt, and "perf record --kcore" needs the file.
+    menu = (tree / "Kconfig").read_text()
+    (tree / "Kconfig").unlink()
+    (tree / "Kconfig").write_text(menu + '\nconfig PROC_KCORE\n\tbool "kcore" if ARM\n')
+    if variant != "peer":
+        step.run(TOP / "scripts/install", tree)
+    if variant == "coverage":
+        for _, file in install.files():
+            if file.name == "Makefile" and file.parent.name != "tests":
+                (tree / file).write_text((tree / file).read_text() + "GCOV_PROFILE := y\n")
 
+
+def _custom_objects(step: Step, name: str) -> Path:
+    """Return the build folder for users' fragments, which leaves the usual one up to date."""
+    objects = cache.work(name) / "custom"
+    if not objects.exists():
+        # Starting from a copy, a small fragment costs a small build.
+        copy = cache.fresh(objects.with_suffix(".new"))
+        step.run("cp", "-a", f"{cache.work(f'{name}/build')}/.", copy)
+        copy.rename(objects)
+    return objects
+
+
+@contextlib.contextmanager
+def configured(step: Step, machine: Machine, variant: str,
+               custom: Config | None = None) -> Iterator[Tree]:
+    """Lend a kernel's build tree, with our current code installed and configured."""
     name = f"linux-{machine.name}-{'ours' if _is_slight(variant) else variant}"
     pristine = _source(machine, variant) / "tree"
     host.require(*PACKAGES, f"gcc-{machine.triplet}")
     with cache.lock(f"{name}-tree"):
-        tree = Tree(step, machine, cache.patched_tree(step, name, pristine, prepare),
-                    cache.work(f"{name}/build"))
-        wanted = _wanted(machine, variant)
-        request = tree.objects / "wanted.config"
-        request.write_text("".join(f"CONFIG_{key}={value}\n" for key, value in wanted.items()))
-        tree.make(f"KCONFIG_ALLCONFIG={request}", "allnoconfig")
+        source = cache.patched_tree(step, name, pristine, lambda new: _prepare(step, new, variant))
+        objects = _custom_objects(step, name) if custom else cache.work(f"{name}/build")
+        tree = Tree(step, machine, source, objects, DEMO_OPTIONS if variant == "demo" else ())
+        wanted = kconfig.wanted(machine, variant)
+        kconfig.write(objects / "wanted.config", wanted, custom or {})
+        tree.make(f"KCONFIG_ALLCONFIG={objects / 'wanted.config'}", "allnoconfig")
 
-        # Kconfig drops a symbol whose dependencies are unmet without a word.
-        got = _read_config(tree.objects / ".config")
-        lost = [f"{key}={value}" for key, value in wanted.items() if got.get(key, "n") != value]
-        if lost:
-            raise Error(f"{name}: Kconfig did not accept {' '.join(lost)}")
+        # Kconfig drops a symbol whose dependencies are unmet without a word. A user's
+        # fragment may well mean to drop some of ours.
+        got = kconfig.read(objects / ".config")
+        if lost := [f"CONFIG_{key}={value}" for key, value in (custom or wanted).items()
+                    if got.get(key, "n") != value]:
+            raise Error(f"{name}: Kconfig did not accept {' '.join(lost)}. Check the spelling, "
+                        f"and what each depends on; the result is in {objects / '.config'}")
+        if custom:
+            kconfig.check_guest(got, "this configuration", modules=False)
         yield tree
 
 
-def build(machine: Machine, variant: str) -> Path:
-    """Return a folder with a kernel as "image", its vmlinux, config and modules/."""
-    if variant not in machine.unbooted_variants:
-        check_boots(machine, variant)
+def _compile(tree: Tree, out: Path) -> None:
+    modular = kconfig.read(tree.objects / ".config").get("MODULES") == "y"
+    tree.make(Path(tree.machine.image).name, *(["modules"] if modular else []))
+    (out / "modules").mkdir()
+    for name in (tree.objects / "modules.order").read_text().split() if modular else []:
+        shutil.copy((tree.objects / name).with_suffix(".ko"), out / "modules")
+    if modular and tree.has_gpu_pmu():
+        tree.make_test_modules()
+        for module in tree.objects.glob("test-modules/*/*.ko"):
+            shutil.copy(module, out / "modules")
+    shutil.copy(tree.objects / tree.machine.image, out / "image")
+    shutil.copy(tree.objects / ".config", out / "config")
+    shutil.copy(tree.objects / "vmlinux", out)
+
+
+def build(machine: Machine, variant: str, custom: Config | None = None) -> Path:
+    """Return a folder with a kernel as "image", its vmlinux, config and modules/.
+
+    `custom` is what the user adds to the variant's configuration.
+    """
+    if variant not in (*variants(machine), *machine.unbooted_variants):
+        raise Error(f"{machine.name} has no kernel '{variant}'; "
+                    f"valid kernels: {', '.join(variants(machine))}")
 
     def make(step: Step, out: Path) -> None:
-        with configured(step, machine, variant) as tree:
-            tree.make(Path(machine.image).name, "modules")
-            (out / "modules").mkdir()
-            for name in (tree.objects / "modules.order").read_text().split():
-                shutil.copy((tree.objects / name).with_suffix(".ko"), out / "modules")
-            if tree.has_gpu_pmu():
-                tree.make_test_modules()
-                for module in tree.objects.glob("test-modules/*/*.ko"):
-                    shutil.copy(module, out / "modules")
-            shutil.copy(tree.objects / machine.image, out / "image")
-            shutil.copy(tree.objects / ".config", out / "config")
-            shutil.copy(tree.objects / "vmlinux", out)
+        with configured(step, machine, variant, custom) as tree:
+            _compile(tree, out)
             for notes in tree.objects.glob("drivers/**/*.gcno") if variant == "coverage" else []:
                 copy = out / "gcov" / notes.relative_to("/")
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(notes, copy)
 
-    inputs: list[str | Path] = [cache.identity(_source(machine, variant)), machine.image,
-                                repr(_wanted(machine, variant))]
+    source = _source(machine, variant)
+    inputs: list[str | Path] = [cache.identity(source), machine.image,
+                                repr(kconfig.wanted(machine, variant)), repr(custom or {})]
+    if variant == "demo":
+        inputs += DEMO_OPTIONS
     if variant != "peer":
         inputs += [*INSTALLED, MODULES]
-    return cache.product(f"linux-{machine.name}-{variant}", inputs, ["image", "config"], make)
+    name = f"linux-{machine.name}-{variant}{'-custom' if custom else ''}"
+    if sources.is_own(source):
+        # Each edit of the user's tree outdates the kernel before it for good.
+        return cache.product(f"{name}-{source.parent.name}", inputs, ["image", "config"], make, 1)
+    return cache.product(name, inputs, ["image", "config"], make)

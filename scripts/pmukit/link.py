@@ -5,11 +5,11 @@ import json
 import socket
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import Error
 
-READY, WORDS, INPUT, SIZE, SIGNAL, CLOSE, OUTPUT, ERROR, EXIT, PING = b"RWISKCOEXP"
+READY, WORDS, INPUT, SIZE, SIGNAL, CLOSE, OUTPUT, ERROR, EXIT, PING, REFUSAL = b"RWISKCOEXPF"
 HEADER = struct.Struct("<II")
 
 
@@ -66,6 +66,14 @@ class Port(Channel):
                 return
             data, self.pending = self.pending[HEADER.size:end], self.pending[end:]
             yield kind, data
+
+
+class Ports(NamedTuple):
+    """A guest's ports, in the order of their numbers."""
+
+    command: Port
+    hwctl: Port
+    input: Port
 
 
 class Monitor(Channel):

@@ -83,6 +83,8 @@ class Machine:
     kernel_arch: str
     # The kernel to boot, as a path in its build tree.
     image: str
+    # A pattern for the first bytes of the images that QEMU boots here; see prebuilt.py
+    image_magic: bytes
     # The source of the --peer kernel.
     peer: Callable[[], Path]
     qemu_target: str
@@ -90,6 +92,8 @@ class Machine:
     keys: tuple[Key, ...]
     qemu_arguments: Callable[[Settings], list[str]]
     kernel_arguments: Callable[[Settings], list[str]]
+    # In MiB
+    max_memory: int = 1 << 17
     # The Debian release that the guest's programs come from
     suite: str = debian.SUITE
     # Fragments for kernels that no guest runs, but in which our code has to compile

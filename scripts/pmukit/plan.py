@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 
 from . import TOP, Error, tap
 from .step import JOBS, tied
@@ -43,16 +43,14 @@ def _run(command: str) -> tuple[str, tap.Tally, float]:
 def run(planned: Sequence[str], verbose: bool = False, at_once: int = JOBS) -> bool:
     """Run commands that print TAP, side by side. Report, and return whether all passed."""
     total, good = tap.Tally(), True
-    pool = ThreadPoolExecutor(at_once)
-    try:
-        for command, (output, tally, seconds) in zip(planned, pool.map(_run, planned)):
+    # On a signal this waits for no thread, and the commands end with the process.
+    with ThreadPool(at_once) as pool:
+        for command, (output, tally, seconds) in zip(planned, pool.imap(_run, planned)):
             if verbose or not tally.good:
                 sys.stdout.write(output)
             print(f"{'ok  ' if tally.good else 'FAIL'} {tally.passed:4} passed {seconds:4.0f}s  "
                   f"{command}", flush=True)
             total += tally
             good &= tally.good
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     print(total)
     return good

@@ -8,6 +8,8 @@ from . import TOP, cache, host, sources
 from .step import JOBS, Step
 
 MODELS = TOP / "tools/qemu"
+TARGETS = sorted(path.parent.name.removesuffix("-softmmu")
+                 for path in MODELS.glob("configs/devices/*/pmukit.mak"))
 PACKAGES = ("build-essential", "libattr1-dev", "libfdt-dev", "libglib2.0-dev", "ninja-build",
             "pkgconf", "python3-setuptools", "python3-venv", "python3-wheel", "rsync",
             "zlib1g-dev")
@@ -24,28 +26,38 @@ def _patch(step: Step, tree: Path) -> None:
                  "-i", patch, cwd=tree)
 
 
-def build() -> Path:
-    """Return a folder with qemu-system-* for each target that has a device list."""
+def build(target: str) -> Path:
+    """Return a folder with qemu-system-TARGET."""
     source = sources.qemu()
     # QEMU 10.0 needs a newer meson than Debian 12 has.
     meson = sources.packages("meson", ["meson"]) / "tree/usr"
-    targets = sorted(path.parent.name.removesuffix("-softmmu")
-                     for path in MODELS.glob("configs/devices/*/pmukit.mak"))
-    programs = [f"qemu-system-{target}" for target in targets]
-    options = [*OPTIONS, "--target-list=" + ",".join(f"{target}-softmmu" for target in targets),
-               *(f"--with-devices-{target}=pmukit" for target in targets)]
+    program = f"qemu-system-{target}"
+    # All targets share one build folder, since they have most objects in common.
+    options = [*OPTIONS, "--target-list=" + ",".join(f"{name}-softmmu" for name in TARGETS),
+               *(f"--with-devices-{name}=pmukit" for name in TARGETS)]
 
     def make(step: Step, out: Path) -> None:
         host.require(*PACKAGES)
-        tree = cache.patched_tree(step, "qemu", source / "tree", lambda t: _patch(step, t))
-        objects = cache.work(f"qemu/build-{cache.digest([*options, str(meson)])}")
         env = {"PYTHONPATH": str(meson / "lib/python3/dist-packages"),
                "PATH": f"{meson}/bin:/usr/bin:/bin"}
-        # configure writes config.status last, so an interrupted one runs again.
-        if not (objects / "config.status").exists():
-            step.run(tree / "configure", *options, cwd=cache.fresh(objects), env=env)
-        step.run("make", f"-j{JOBS}", *programs, cwd=objects, env=env)
-        for program in programs:
+        with cache.lock("qemu-tree"):
+            tree = cache.patched_tree(step, "qemu", source / "tree", lambda t: _patch(step, t))
+            objects = cache.work(f"qemu/build-{cache.digest([*options, str(meson)])}")
+            # configure writes config.status last, so an interrupted one runs again.
+            if not (objects / "config.status").exists():
+                step.run(tree / "configure", *options, cwd=cache.fresh(objects), env=env)
+            step.run("make", f"-j{JOBS}", program, cwd=objects, env=env)
             shutil.copy(objects / program, out)
 
-    return cache.product("qemu", [cache.identity(source), MODELS, *options], programs, make)
+    return cache.product(f"qemu-{target}", [cache.identity(source), MODELS, *options], [program],
+                         make)
+
+
+def build_all() -> Path:
+    """Return a folder with qemu-system-* for every target."""
+    folders = [build(target) for target in TARGETS]
+
+    def make(step: Step, out: Path) -> None:
+        step.run("ln", *(next(folder.glob("qemu-system-*")) for folder in folders), out)
+
+    return cache.product("qemu", map(cache.identity, folders), [], make)

@@ -11,6 +11,8 @@ import termios
 import time
 import tty
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 from . import Error, link
 from .hwctl import Hardware
@@ -18,6 +20,23 @@ from .hwctl import Hardware
 PING_SECONDS = 2
 # timeout(1) sends each signal twice: to its child, and to its process group.
 ECHO_SECONDS = 0.1
+# With --icount, the guest's clock waits for only the first piece of a reply that QEMU reads.
+INPUT_BYTES = 4096 - link.HEADER.size
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a guest is to run, in the current folder."""
+
+    # Without one, a shell
+    command: list[str]
+    terminal: bool
+    # More folders to share, none of them inside another
+    shares: list[Path]
+
+
+class Refused(Error):
+    """The guest is well, but cannot run the job."""
 
 
 class _Signals:
@@ -54,11 +73,50 @@ def _write(port: link.Port, kind: int, data: bytes) -> None:
             return
 
 
-def _read_input() -> bytes:
-    try:
-        return os.read(0, 1 << 15)
-    except OSError:
-        return b""
+class _Input:
+    """Answers the guest's requests for standard input.
+
+    With --icount, an idle guest's clock stands still from a request to its answer.
+    """
+
+    def __init__(self, port: link.Port) -> None:
+        self.port = port
+        self.wanted = self.unanswered = False
+        self.asked = 0.0
+
+    def take_request(self) -> None:
+        for _ in self.port.receive():
+            self.wanted = self.unanswered = True
+            self.asked = time.monotonic()
+        # A program that writes to a pipe gets a moment to go on, but a person who types does not.
+        if os.isatty(0):
+            self.give_up()
+
+    def give_up(self) -> None:
+        """Say that there is no input for now. It is sent when it comes."""
+        if self.unanswered:
+            self.port.send(link.PING)
+            self.unanswered = False
+
+    def send(self) -> None:
+        try:
+            data = os.read(0, INPUT_BYTES)
+        except OSError:
+            data = b""
+        self.port.send(link.INPUT, data)
+        self.wanted = self.unanswered = False
+
+
+def _terminal_size() -> str:
+    sizes = (os.get_terminal_size(fd) for fd in (0, 1, 2) if os.isatty(fd))
+    return next((f"{size.lines} {size.columns}" for size in sizes if all(size)), "24 80")
+
+
+def _words(job: Job) -> bytes:
+    """Lay out a job as tools/guest/pmukit-init.c reads it."""
+    words = [str(time.time_ns()), os.environ.get("TERM") or "vt100" if job.terminal else "",
+             _terminal_size(), os.getcwd(), *map(str, job.shares), "", *(job.command or ["bash"])]
+    return b"".join(os.fsencode(word) + b"\0" for word in words)
 
 
 @contextlib.contextmanager
@@ -80,54 +138,55 @@ def _serve_hwctl(port: link.Port, hardware: Hardware) -> None:
             port.send(link.ERROR, os.fsencode(str(error)))
 
 
-def relay(port: link.Port, hwctl: link.Port, hardware: Hardware, command: list[str],
-          patience: int) -> int:
-    """Run a command, or a shell if there is none, and return its exit status.
+def relay(ports: link.Ports, hardware: Hardware, job: Job, patience: float) -> int:
+    """Run a job and return its exit status.
 
     A guest that does not answer for `patience` seconds has hung.
     """
-    terminal = not command and os.isatty(0)
-    job = [os.getcwd(), os.environ.get("TERM") or "vt100" if terminal else "",
-           *(command or ["bash"])]
-    started = wants_input = False
-    size = None
+    port, source = ports.command, _Input(ports.input)
+    size = _terminal_size()
+    # These are caught from the moment that the command starts.
     signals: _Signals | None = None
     # Counted in time spent waiting, so that being suspended does no harm.
     silence = 0
 
     with contextlib.ExitStack() as stack:
         while silence < patience:
-            watched: list[link.Port | int] = [port, hwctl, *([0] if wants_input else []),
+            watched: list[link.Port | int] = [*ports, *([0] if source.wanted else []),
                                               *([signals.reader] if signals else [])]
             ready = select.select(watched, [], [], PING_SECONDS)[0]
+            if time.monotonic() - source.asked >= PING_SECONDS:
+                source.give_up()
             if not ready:
-                if started and not silence:
+                if signals and not silence:
                     port.send(link.PING)
                 silence += PING_SECONDS
             if signals and signals.reader in ready:
                 number = os.read(signals.reader, 1)
                 # An interactive shell ignores all the others.
-                port.send(link.SIGNAL, bytes([signal.SIGHUP]) if terminal else number)
-            if hwctl in ready:
-                _serve_hwctl(hwctl, hardware)
-            if terminal and started and size != os.get_terminal_size(0):
-                size = os.get_terminal_size(0)
-                port.send(link.SIZE, f"{size.lines} {size.columns}".encode())
+                interactive = job.terminal and not job.command
+                port.send(link.SIGNAL, bytes([signal.SIGHUP]) if interactive else number)
+            if ports.hwctl in ready:
+                _serve_hwctl(ports.hwctl, hardware)
+            if job.terminal and signals and size != (size := _terminal_size()):
+                port.send(link.SIZE, size.encode())
             if 0 in ready:
-                port.send(link.INPUT, _read_input())
-                wants_input = False
+                source.send()
 
             for kind, data in port.receive() if port in ready else ():
                 silence = 0
                 if kind == link.EXIT:
                     return data[0]
+                if kind == link.REFUSAL:
+                    raise Refused(os.fsdecode(data))
                 if kind in (link.OUTPUT, link.ERROR):
                     _write(port, kind, data)
-                elif kind == link.READY and started:
-                    wants_input = True
                 elif kind == link.READY:
-                    started, signals = True, _Signals()
-                    port.send(link.WORDS, b"".join(os.fsencode(word) + b"\0" for word in job))
-                    if terminal:
+                    signals = _Signals()
+                    port.send(link.WORDS, _words(job))
+                    if job.terminal and os.isatty(0):
                         stack.enter_context(_raw_terminal())
+            if ports.input in ready:
+                silence = 0
+                source.take_request()
     raise Error(f"the guest hung: it has not answered for {patience} seconds")

@@ -4,6 +4,7 @@
 Each is a product holding tree/ and a file, VERSION, that says what was taken.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -14,30 +15,54 @@ from .step import Step
 
 LINUX_SERIES = "6.12"
 QEMU_SERIES = "10.0"
+SELFTESTS = "tools/testing/selftests"
+# The files there that our selftests need
+HARNESS = ("kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
+
+
+def _change_times(tree: Path) -> dict[str, int]:
+    """Reading a whole kernel for every guest would take too long.
+
+    As git does, rely on the inode's change time, which no program can set back.
+    """
+    times = {}
+    for folder, folders, names in os.walk(tree):
+        folders[:] = sorted(set(folders) - {".git"})
+        for name in ".", *sorted(names):
+            times[f"{folder}/{name}"] = os.lstat(f"{folder}/{name}").st_ctime_ns
+    return times
 
 
 def _own(variable: str, name: str, landmark: str) -> Path | None:
-    """Copy the tree that a variable names, since our patches must not touch it."""
+    """Follow the tree that a variable names with one copy, since our patches must not touch it."""
     if not os.environ.get(variable):
         return None
     tree = Path(os.environ[variable]).resolve()
     if not (tree / landmark).is_file():
         raise Error(f"{variable}={tree} is not the right source tree: it has no {landmark}")
+    name = f"own-{name}-{cache.digest([str(tree)])}"
+    times = _change_times(tree)
+    state = json.dumps(times)
 
-    # Reading a whole kernel for every guest would take too long. As git does,
-    # rely on the inode's change time, which no program can set back.
-    state = []
-    for folder, folders, names in os.walk(tree):
-        folders[:] = sorted(set(folders) - {".git"})
-        for path in (os.path.join(folder, file) for file in sorted(names)):
-            state.append(f"{path} {os.lstat(path).st_ctime_ns}")
-
-    def copy(step: Step, out: Path) -> None:
+    def update(step: Step, out: Path) -> None:
         host.require("rsync")
-        step.run("rsync", "-a", "--exclude=.git", f"{tree}/", out / "tree")
+        copy, record = cache.work(name) / "tree", cache.work(name) / "times.json"
+        # rsync would overlook a file that has kept its size and modification time.
+        for path, time in json.loads(record.read_text()).items() if record.exists() else ():
+            if times.get(path) != time and (old := copy / Path(path).relative_to(tree)).is_file():
+                old.unlink()
+        (out / record.name).write_text(state)
+        (out / record.name).replace(record)
+        step.run("rsync", "-a", "--delete", "--exclude=.git", f"{tree}/", copy)
+        (out / "tree").symlink_to(copy)
         (out / "VERSION").write_text(f"{tree}\n")
 
-    return cache.product(f"own-{name}", state, ["VERSION", f"tree/{landmark}"], copy)
+    return cache.product(name, [state], ["VERSION", f"tree/{landmark}"], update, keep=1)
+
+
+def is_own(source: Path) -> bool:
+    """Tell whether a source is the user's, and so changes often."""
+    return source.parent.name.startswith("own-")
 
 
 def _linux(name: str, pattern: str) -> Path:
@@ -66,7 +91,6 @@ def mainline() -> Path:
 def qemu() -> Path:
     """Return the QEMU that our models go into."""
     def fetch(step: Step, out: Path) -> None:
-        host.require("dpkg-dev")
         with debian.apt(step) as apt:
             apt.run("apt-get", "source", "--download-only", f"qemu/{debian.SUITE}", cwd=out)
         control = next(out.glob("qemu_*.dsc"))

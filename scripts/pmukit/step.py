@@ -3,16 +3,18 @@
 
 import contextlib
 import os
+import queue
 import re
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from . import Error, say
+from . import CONSOLE, Error, say
 
 JOBS = len(os.sched_getaffinity(0))
 CAUSE = re.compile(r"(?i:\berror:)|^E: |FAILED|No rule to make|undefined reference|No space left")
@@ -27,8 +29,34 @@ def tied(signal_name: str) -> list[str]:
     return ["setpriv", f"--pdeathsig={signal_name}", "--"]
 
 
+def together(*builds: Callable[[], Path]) -> list[Path]:
+    """Run some builds at once, so that one's downloads and links leave no core idle.
+
+    The first failure is raised at once. The other builds end with this process.
+    """
+    results: dict[int, Path] = {}
+    outcomes: queue.Queue[BaseException | None] = queue.Queue()
+
+    def run(number: int) -> None:
+        try:
+            results[number] = builds[number]()
+            outcomes.put(None)
+        except BaseException as error:
+            outcomes.put(error)
+
+    for number in range(len(builds)):
+        threading.Thread(target=run, args=[number], daemon=True).start()
+    for _ in builds:
+        if failure := outcomes.get():
+            raise failure
+    return [results[number] for number in range(len(builds))]
+
+
 class Step:
     """Runs the commands of one step. Use it in a with statement."""
+
+    # The steps of all threads, oldest first
+    running: list["Step"] = []
 
     def __init__(self, name: str, log: Path) -> None:
         self.name = name
@@ -38,9 +66,11 @@ class Step:
     def __enter__(self) -> "Step":
         self.log.write_text("")
         say(f"{self.name}: preparing (log: {self.log})")
+        self.running.append(self)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_details: object) -> None:
+        self.running.remove(self)
         if kind is None:
             say(f"{self.name}: done in {self._elapsed()}")
 
@@ -53,16 +83,24 @@ class Step:
             log.seek(offset)
             return log.read().decode(errors="replace").splitlines()
 
+    def _show_progress(self, offset: int) -> None:
+        latest = " ".join("".join(self._lines(offset)[-1:]).split())
+        line = f"{self.name}: {self._elapsed()} {latest}"
+        if not sys.stderr.isatty():
+            say(line[:79])
+            return
+        # A terminal has one line for all the steps.
+        if len(steps := self.running[:]) > 1:
+            line = ", ".join(f"{step.name}: {step._elapsed()}" for step in steps)
+        with CONSOLE:
+            print(f"\r{line[:79]}\033[K", end="", file=sys.stderr, flush=True)
+
     def _wait(self, process: "subprocess.Popen[bytes]", offset: int) -> int:
-        terminal = sys.stderr.isatty()
         while True:
             try:
-                return process.wait(1 if terminal else 30)
+                return process.wait(1 if sys.stderr.isatty() else 30)
             except subprocess.TimeoutExpired:
-                latest = " ".join("".join(self._lines(offset)[-1:]).split())
-                line = f"{self.name}: {self._elapsed()} {latest}"[:79]
-                print(f"\r{line}\033[K" if terminal else f"{line}\n",
-                      end="", file=sys.stderr, flush=True)
+                self._show_progress(offset)
 
     def run(self, *command: str | Path, cwd: Path | None = None,
             env: Mapping[str, str] | None = None) -> str:
@@ -83,9 +121,6 @@ class Step:
                 os.killpg(process.pid, signal.SIGTERM)
             process.wait()
             raise
-        finally:
-            if sys.stderr.isatty():
-                print("\r\033[K", end="", file=sys.stderr, flush=True)
 
         lines = self._lines(offset)
         if status:

@@ -4,6 +4,7 @@
 import contextlib
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -11,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from . import Error, guest, hwctl, kernel, link, qemu
+from . import Error, cache, guest, hwctl, kconfig, kernel, link, prebuilt, qemu, rootfs, say
 from .machine import Machine
-from .relay import relay
-from .step import tied
+from .prebuilt import Prebuilt
+from .relay import Job, Refused, relay
+from .step import tied, together
 
 TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal error|Oops|"
                      r"Unable to handle|Kernel panic|watchdog: BUG|INFO: task .* blocked|"
@@ -23,6 +25,8 @@ KERNEL_ARGUMENTS = ["loglevel=7", "panic=-1", "oops=panic", "panic_on_warn=1",
                     "softlockup_panic=1", "hung_task_panic=1"]
 # If this names a folder, guests boot the kernel "coverage" and leave their counts there.
 COVERAGE = "PMUKIT_COVERAGE"
+# Without this, a device may see a request only after the CPU has gone idle and its clock has leapt.
+SYNCHRONOUS = "ioeventfd=off"
 
 
 @dataclass(frozen=True)
@@ -30,18 +34,26 @@ class Guest:
     """What to start."""
 
     machine: Machine
-    variant: str
+    # One of our variants, or the user's own
+    kernel: str | Prebuilt
+    # What the user adds to a variant's configuration
+    config: kconfig.Config
+    packages: list[str]
     settings: dict[str, str]
     cpus: int
+    # In MiB
+    memory: int
     icount: bool
+    gdb: bool
     kernel_arguments: list[str]
+    qemu_arguments: list[str]
 
 
 @contextlib.contextmanager
 def emulator(machine: Machine, arguments: Sequence[str], channels: Sequence[link.Channel],
              log: IO[bytes]) -> Iterator[None]:
     """Run QEMU for the length of a with statement. It cannot outlive this process."""
-    program = qemu.build() / f"qemu-system-{machine.qemu_target}"
+    program = qemu.build(machine.qemu_target) / f"qemu-system-{machine.qemu_target}"
     with subprocess.Popen([*tied("KILL"), program, "-nodefaults", "-no-reboot",
                            "-no-user-config", "-display", "none", *arguments],
                           pass_fds=[channel.theirs.fileno() for channel in channels],
@@ -57,55 +69,117 @@ def emulator(machine: Machine, arguments: Sequence[str], channels: Sequence[link
                 channel.socket.close()
 
 
-def _share(tag: str, path: Path, writable: bool = False) -> list[str]:
+def symbols() -> Path:
+    """Return the build-id cache that guests leave their symbols in."""
+    path = cache.root() / "symbols"
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _value(path: Path) -> str:
     # A comma in an option's value is written twice.
+    return str(path).replace(",", ",,")
+
+
+def _share(tag: str, path: Path, writable: bool = False) -> list[str]:
     return ["-fsdev", f"local,id={tag},security_model=none,multidevs=remap,"
-                      f"readonly={'off' if writable else 'on'},"
-                      f"path={str(path).replace(',', ',,')}",
-            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},all-as-root=on"]
+                      f"readonly={'off' if writable else 'on'},path={_value(path)}",
+            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},all-as-root=on,{SYNCHRONOUS}"]
 
 
-def _arguments(spec: Guest) -> list[str]:
+def _build(spec: Guest) -> tuple[Path, list[str]]:
+    """Build what is missing. Return the kernel's vmlinux, and QEMU's arguments for the parts."""
+    machine, chosen = spec.machine, spec.kernel
+
+    def build_kernel() -> Path:
+        if isinstance(chosen, Prebuilt):
+            return prebuilt.folder(machine, chosen, guest.programs(machine))
+        return kernel.build(machine, chosen, spec.config)
+
+    root, programs, linux, _ = together(lambda: rootfs.extended(machine, spec.packages),
+                                        lambda: guest.programs(machine), build_kernel,
+                                        lambda: qemu.build(machine.qemu_target))
+    arguments = [*_share("root", root / "tree"), *_share("kernel", linux),
+                 *_share("programs", programs / "tree"), *_share("symbols", symbols(), True)]
+    if not isinstance(chosen, Prebuilt):
+        return linux / "vmlinux", [*arguments, "-kernel", str(linux / "image"),
+                                   "-initrd", str(programs / "initramfs")]
+    arguments += ["-kernel", str(chosen.image), "-initrd", str(linux / "initramfs")]
+    if not chosen.build:
+        return Path("VMLINUX"), arguments
+    return chosen.build / "vmlinux", [*arguments, *_share("build", chosen.build)]
+
+
+def _arguments(spec: Guest, job: Job) -> list[str]:
     machine = spec.machine
-    kernel.check_boots(machine, spec.variant)
-    qemu.build()
-    linux = kernel.build(machine, spec.variant)
-    programs = guest.programs(machine)
-
     append = [*KERNEL_ARGUMENTS, *machine.kernel_arguments(spec.settings)]
     arguments = machine.qemu_arguments(spec.settings)
     if spec.icount:
         arguments += ["-icount", "shift=0,sleep=off"]
-        # A task that waits for the host can see minutes go by.
-        append.append("sysctl.kernel.hung_task_timeout_secs=0")
-    if spec.variant == "coverage" and os.environ.get(COVERAGE):
+    if spec.gdb:
+        # The addresses have to be those in vmlinux.
+        append.append("nokaslr")
+    if spec.kernel == "coverage" and os.environ.get(COVERAGE):
         counts = tempfile.mkdtemp(prefix=f"{machine.name}.", dir=os.environ[COVERAGE])
         arguments += _share("coverage", Path(counts), True)
         # Linux hands to process 1 what it does not know.
         append.append("PMUKIT_COVERAGE=1")
-    return [*arguments, "-smp", str(spec.cpus), "-m", "1G", "-serial", "stdio",
-            "-kernel", str(linux / "image"), "-initrd", str(programs / "initramfs"),
+    for number, path in enumerate([Path.cwd(), *job.shares]):
+        arguments += _share(f"share{number}", path.resolve(), True)
+    return [*arguments, "-smp", str(spec.cpus), "-m", f"{spec.memory}M", "-serial", "stdio",
             "-append", " ".join([*append, *spec.kernel_arguments]),
-            "-device", f"qom-alarm,id={hwctl.ALARM}",
-            *_share("root", guest.root(machine) / "tree"), *_share("kernel", linux),
-            *_share("programs", programs / "tree"), *_share("share", Path.cwd(), True)]
+            "-device", f"qom-alarm,id={hwctl.ALARM}"]
 
 
-def run(spec: Guest, command: list[str], patience: int) -> int:
-    """Run a command in a guest and return its status; raise Error if the kernel misbehaved."""
-    arguments = _arguments(spec)
-    monitor, ports = link.Monitor(), [link.Port("command"), link.Port("hwctl")]
-    arguments += [*monitor.arguments(), "-device", "virtio-serial-pci,max_ports=3"]
+def _port_arguments(ports: link.Ports) -> list[str]:
+    arguments = ["-device", f"virtio-serial-pci,max_ports={len(ports) + 1},{SYNCHRONOUS}"]
     for number, port in enumerate(ports, 1):
-        arguments += [*port.chardev(), "-device", f"virtserialport,chardev={port.name},nr={number}"]
+        arguments += [*port.chardev(), "-device", f"virtserialport,chardev={port.name},nr={number},"
+                      f"replies={'off' if port is ports.command else 'on'}"]
+    return arguments
+
+
+@contextlib.contextmanager
+def _debugger(vmlinux: Path) -> Iterator[list[str]]:
+    """Lend the arguments that make QEMU wait for gdb."""
+    # Unlike a TCP port, a socket in a private folder lets no other user into the guest.
+    with tempfile.TemporaryDirectory(prefix="pmukit-") as folder:
+        socket = Path(folder, "gdb")
+        line = shlex.join(["gdb-multiarch", str(vmlinux), "-ex", f"target remote {socket}"])
+        say(f"vm: the guest waits for a debugger. Attach one with this line, and type "
+            f"\"continue\":\n{line}")
+        yield ["-S", "-chardev", f"socket,id=gdb,server=on,wait=off,path={_value(socket)}",
+               "-gdb", "chardev:gdb"]
+
+
+def _explain(spec: Guest, failure: str, log: str) -> str:
+    if "Linux version" not in log and log.startswith("qemu-system"):
+        return f"QEMU did not start:\n{log.rstrip()}"
+    message = f"{failure}. The kernel log:\n{log}vm: {failure}; the kernel log is above"
+    if isinstance(spec.kernel, Prebuilt) and not spec.kernel.build:
+        message += (". An image without its build folder needs all of these built in: " +
+                    " ".join(kconfig.GUEST_NEEDS))
+    return message
+
+
+def run(spec: Guest, job: Job, patience: float) -> int:
+    """Run a job in a guest and return its status; raise Error if the kernel misbehaved."""
+    vmlinux, parts = _build(spec)
+    monitor, ports = link.Monitor(), link.Ports(*map(link.Port, link.Ports._fields))
+    arguments = [*_arguments(spec, job), *parts, *monitor.arguments(), *_port_arguments(ports)]
 
     status, failure = 0, ""
     with tempfile.TemporaryFile() as console:
-        with emulator(spec.machine, arguments, [monitor, *ports], console):
+        with contextlib.ExitStack() as stack:
+            if spec.gdb:
+                arguments += stack.enter_context(_debugger(vmlinux))
+            stack.enter_context(emulator(spec.machine, [*arguments, *spec.qemu_arguments],
+                                         [monitor, *ports], console))
             try:
-                status = relay(ports[0], ports[1],
-                               hwctl.Hardware(spec.machine, spec.settings, monitor),
-                               command, patience)
+                status = relay(ports, hwctl.Hardware(spec.machine, spec.settings, monitor), job,
+                               patience)
+            except Refused:
+                raise
             except Error as error:
                 failure = str(error)
         console.seek(0)
@@ -114,6 +188,5 @@ def run(spec: Guest, command: list[str], patience: int) -> int:
     if TROUBLE.search(log):
         failure = "the guest's kernel reported a fault"
     if failure:
-        raise Error(f"{failure}. The kernel log:\n{log}"
-                    f"vm: {failure}; the kernel log is above")
+        raise Error(_explain(spec, failure, log))
     return status

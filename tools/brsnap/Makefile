@@ -7,6 +7,8 @@ PROGRAMS := brsnap
 MANUALS := brsnap.8
 endif
 LDLIBS += -lbpf -ldw
+NEEDS_HEADERS = bpf/libbpf.h=libbpf-dev elfutils/libdwfl.h=libdw-dev
+NEEDS_COMMANDS = $(CLANG)=clang $(BPFTOOL)=bpftool
 vpath %.c ../common
 
 include ../programs.mk

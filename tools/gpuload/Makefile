@@ -9,6 +9,8 @@ LIBRARIES := libhsa-runtime-gpuload.so
 DATA := algebra.cl algebra.hsaco image.cl image.hsaco
 endif
 PACKAGE := gpuload
+NEEDS_HEADERS = gelf.h=libelf-dev
+NEEDS_COMMANDS = $(CLANG)=clang $(LLD)=lld
 
 include ../programs.mk
 

@@ -7,6 +7,8 @@ PROGRAMS := gpuperf
 MANUALS := gpuperf.1
 endif
 LDLIBS += -lbpf -lelf
+NEEDS_HEADERS = bpf/libbpf.h=libbpf-dev gelf.h=libelf-dev
+NEEDS_COMMANDS = $(CLANG)=clang $(BPFTOOL)=bpftool
 
 # Each folder calls only those before it. Objects share one folder, so names must be unique.
 FOLDERS := lib perfdata tasks objects record timeline

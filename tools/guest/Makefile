@@ -2,10 +2,11 @@
 include ../target.mk
 
 PROGRAMS := hwctl pmukit-init
+SCRIPTS := save-symbols
 
 include ../programs.mk
 
 $(BINARIES): $(OUTPUT)/link.o
-$(OUTPUT)/pmukit-init: $(OUTPUT)/root.o
+$(OUTPUT)/pmukit-init: $(OUTPUT)/root.o $(OUTPUT)/setup.o
 # It runs from the initramfs, where there is nothing else.
 $(OUTPUT)/pmukit-init: override LDFLAGS += -static -s

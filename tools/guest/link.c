@@ -52,12 +52,10 @@ static void send_all(int link, const char *data, size_t size)
 	while (size) {
 		ssize_t done = write(link, data, size);
 
-		if (done < 0 && errno != EAGAIN)
+		if (done < 0)
 			err(1, "writing to the host");
-		if (done > 0) {
-			data += done;
-			size -= done;
-		}
+		data += done;
+		size -= done;
 	}
 }
 
@@ -66,12 +64,10 @@ static void receive_all(int link, char *data, size_t size)
 	while (size) {
 		ssize_t done = read(link, data, size);
 
-		if (!done || (done < 0 && errno != EAGAIN))
+		if (done <= 0)
 			err(1, "reading from the host");
-		if (done > 0) {
-			data += done;
-			size -= done;
-		}
+		data += done;
+		size -= done;
 	}
 }
 
@@ -108,11 +104,6 @@ char *link_hwctl(char *const arguments[])
 	if (argz_create(arguments, &words, &size))
 		errx(1, "out of memory");
 
-	/*
-	 * With --icount an idle guest's clock leaps ahead, perhaps past the
-	 * very time that is being scheduled. So spin for the answer.
-	 */
-	fcntl(link, F_SETFL, O_NONBLOCK);
 	link_send(link, LINK_WORDS, words, size);
 	reply = link_receive(link);
 	if (reply.type == LINK_ERROR)

@@ -17,13 +17,15 @@
 
 enum link_port {
 	LINK_PORT_COMMAND = 1,
+	/* The host answers every message on these, and an --icount clock waits for that. */
 	LINK_PORT_HWCTL = 2,
+	LINK_PORT_INPUT = 3,
 };
 
 enum link_type {
 	LINK_READY = 'R',	/* to the host: send the job, or more input */
 	LINK_WORDS = 'W',	/* a job, or hwctl's arguments: strings ending in NUL */
-	LINK_INPUT = 'I',	/* to the guest; empty at end of file */
+	LINK_INPUT = 'I',	/* to the guest; empty at end of file; a ping if none yet */
 	LINK_SIZE = 'S',	/* to the guest: "ROWS COLUMNS" of the terminal */
 	LINK_SIGNAL = 'K',	/* to the guest: one byte, a signal for the command */
 	LINK_CLOSE = 'C',	/* to the guest: one byte, the type of a stream that nobody reads */
@@ -31,6 +33,7 @@ enum link_type {
 	LINK_ERROR = 'E',
 	LINK_EXIT = 'X',	/* to the host: one byte of exit status */
 	LINK_PING = 'P',	/* a guest that is alive answers with the same */
+	LINK_REFUSAL = 'F',	/* to the host: why the job cannot run */
 };
 
 struct link_message {

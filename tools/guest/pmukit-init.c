@@ -7,12 +7,14 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,17 +23,44 @@
 
 #include "link.h"
 #include "root.h"
+#include "setup.h"
 
-/* The words of a job. TERM is empty unless the command is to have a terminal. */
-enum { JOB_FOLDER, JOB_TERM, JOB_COMMAND };
+/*
+ * The words of a job. TERM is empty unless the command is to have a terminal.
+ * After the shares come an empty word and the command.
+ */
+enum { JOB_DATE, JOB_TERM, JOB_SIZE, JOB_FOLDER, JOB_SHARES };
 
-enum { HOST, CHILDREN, INPUT, OUTPUT, ERRORS, WATCHED };
+enum { HOST, HOST_INPUT, CHILDREN, INPUT, OUTPUT, ERRORS, WATCHED };
 
 static int fds[WATCHED];
 
 /* The host sends no more input until this much has been taken. */
 static struct link_message input;
 static size_t input_done;
+
+static bool terminal;
+
+static void resize_terminal(const char *text)
+{
+	struct winsize size = {};
+
+	if (sscanf(text, "%hu %hu", &size.ws_row, &size.ws_col) == 2)
+		ioctl(fds[OUTPUT], TIOCSWINSZ, &size);
+}
+
+/* Return @name if the guest's terminfo has it, and otherwise what most terminals imitate. */
+static const char *known_terminal(const char *name)
+{
+	char pattern[256];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), "{/lib,/usr/share}/terminfo/?/%s", name);
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return "xterm";
+	globfree(&found);
+	return name;
+}
 
 static char **receive_job(void)
 {
@@ -48,7 +77,7 @@ static char **receive_job(void)
 }
 
 /* Make the command's standard streams, in @theirs, and our ends of them. */
-static void connect_streams(int theirs[3], bool terminal)
+static void connect_streams(int theirs[3])
 {
 	int in[2], out[2], errors[2];
 
@@ -76,13 +105,15 @@ static void connect_streams(int theirs[3], bool terminal)
 		fcntl(fds[i], F_SETFL, O_NONBLOCK);
 }
 
-static pid_t start(char **command, bool terminal)
+static pid_t start(char **command, const char *size)
 {
 	sigset_t none;
 	int theirs[3];
 	pid_t child;
 
-	connect_streams(theirs, terminal);
+	connect_streams(theirs);
+	if (terminal)
+		resize_terminal(size);
 	child = fork();
 	if (child < 0)
 		err(1, "fork");
@@ -137,25 +168,31 @@ static void relay_input(void)
 	}
 	input_done += done;
 	if (input_done == input.size)
-		link_send(fds[HOST], LINK_READY, NULL, 0);
+		link_send(fds[HOST_INPUT], LINK_READY, NULL, 0);
+}
+
+static void receive_input(void)
+{
+	static const char end_of_file[] = { CEOF, CEOF };
+
+	free(input.data);
+	input = link_receive(fds[HOST_INPUT]);
+	input_done = 0;
+	if (input.type != LINK_INPUT || input.size)
+		return;
+	/* A terminal stays open. The first of these ends a line that has no newline. */
+	if (terminal && write(fds[INPUT], end_of_file, sizeof(end_of_file)) < 0)
+		warn("the terminal");
+	drop(INPUT);
 }
 
 static void serve_host(pid_t command)
 {
 	struct link_message message = link_receive(fds[HOST]);
-	struct winsize size = {};
 
 	switch (message.type) {
-	case LINK_INPUT:
-		free(input.data);
-		input = message;
-		input_done = 0;
-		if (!input.size)
-			drop(INPUT);
-		return;
 	case LINK_SIZE:
-		if (sscanf(message.data, "%hu %hu", &size.ws_row, &size.ws_col) == 2)
-			ioctl(fds[OUTPUT], TIOCSWINSZ, &size);
+		resize_terminal(message.data);
 		break;
 	case LINK_SIGNAL:
 		/* As a terminal does, tell the whole group, which a new child may not have yet. */
@@ -192,7 +229,7 @@ static unsigned char relay(pid_t command)
 {
 	int status = -1;
 
-	link_send(fds[HOST], LINK_READY, NULL, 0);
+	link_send(fds[HOST_INPUT], LINK_READY, NULL, 0);
 	while (status < 0) {
 		struct pollfd polled[WATCHED];
 
@@ -209,6 +246,8 @@ static unsigned char relay(pid_t command)
 		}
 		if (polled[INPUT].revents)
 			relay_input();
+		if (polled[HOST_INPUT].revents)
+			receive_input();
 		if (polled[HOST].revents)
 			serve_host(command);
 		if (polled[CHILDREN].revents)
@@ -217,23 +256,64 @@ static unsigned char relay(pid_t command)
 	return status;
 }
 
+static void __attribute__((noreturn)) finish(enum link_type type, const void *data, size_t size)
+{
+	link_send(fds[HOST], type, data, size);
+	for (;;)
+		pause();
+}
+
+static void enter_shares(const char *folder, char *const shares[])
+{
+	const char *share = root_enter_shares(folder, shares);
+	char *why;
+
+	if (!share)
+		return;
+	if (asprintf(&why, "--share %s: the guest needs that path for its own files", share) < 0)
+		err(1, "%s", share);
+	finish(LINK_REFUSAL, why, strlen(why));
+}
+
+static void boot(void)
+{
+	/* A user's kernel may need modules from the initramfs to reach its root. */
+	char *failures = setup_modules("/*.ko");
+
+	fputs(failures, stderr);
+	free(failures);
+	root_enter();
+	setup_loopback();
+	setup_cgroups();
+	setup_libraries();
+
+	failures = setup_modules("/kernel/modules/*.ko");
+	fds[HOST] = link_open(LINK_PORT_COMMAND);
+	fds[HOST_INPUT] = link_open(LINK_PORT_INPUT);
+	link_send(fds[HOST], LINK_ERROR, failures, strlen(failures));
+	free(failures);
+}
+
 int main(void)
 {
 	bool coverage = getenv("PMUKIT_COVERAGE");
+	char **job, **command;
 	unsigned char status;
 	sigset_t signals;
-	char **job;
 
-	root_enter();
-	root_load_modules();
-	fds[HOST] = link_open(LINK_PORT_COMMAND);
+	boot();
 	job = receive_job();
+	for (command = &job[JOB_SHARES]; **command; command++)
+		;
+	*command++ = NULL;
+	terminal = *job[JOB_TERM];
 
+	setup_date(atoll(job[JOB_DATE]));
 	clearenv();
 	setenv("PATH", "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 1);
 	setenv("HOME", "/root", 1);
-	setenv("TERM", *job[JOB_TERM] ? job[JOB_TERM] : "dumb", 1);
-	root_enter_share(job[JOB_FOLDER]);
+	setenv("TERM", terminal ? known_terminal(job[JOB_TERM]) : "dumb", 1);
+	enter_shares(job[JOB_FOLDER], &job[JOB_SHARES]);
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
@@ -241,7 +321,7 @@ int main(void)
 	sigaddset(&signals, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 
-	status = relay(start(&job[JOB_COMMAND], *job[JOB_TERM]));
+	status = relay(start(command, job[JOB_SIZE]));
 
 	/*
 	 * Wait for the remaining processes, since a kernel fault at their exit must fail
@@ -254,8 +334,7 @@ int main(void)
 		;
 	if (coverage)
 		root_save_coverage();
+	root_save_symbols();
 	sync();
-	link_send(fds[HOST], LINK_EXIT, &status, 1);
-	for (;;)
-		pause();
+	finish(LINK_EXIT, &status, 1);
 }

@@ -2,16 +2,15 @@
 #ifndef ROOT_H
 #define ROOT_H
 
-/* Mount the guest's file systems and make them the root. */
+/* These end the program if they fail. */
 void root_enter(void);
-
-/* Load all the modules that came with the kernel. */
-void root_load_modules(void);
-
-/* Mount the folder that is @host_path on the host, and go there. */
-void root_enter_share(const char *host_path);
-
-/* Copy the kernel's gcov counts to the host. */
 void root_save_coverage(void);
+void root_save_symbols(void);
+
+/*
+ * Mount the caller's @folder and the other @shares, which end with NULL, and go to
+ * the first. Return NULL, or a share that cannot be mounted at its path.
+ */
+const char *root_enter_shares(const char *folder, char *const shares[]);
 
 #endif

@@ -57,6 +57,8 @@ def _kernel_arguments(settings: Settings) -> list[str]:
 
 MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu",
                   kernel_arch="arm64", image="arch/arm64/boot/Image", peer=sources.mainline,
+                  # Image, Image.gz or vmlinuz.efi
+                  image_magic=rb"(gzip)?.{56}ARMd|MZ..zimg",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS,
                   qemu_arguments=_qemu_arguments, kernel_arguments=_kernel_arguments,
                   unbooted_variants=("gpu-hosts",))

@@ -56,5 +56,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
 MACHINE = Machine(name="armv7", debian_arch="armhf", triplet="arm-linux-gnueabihf",
                   kernel_arch="arm", image="arch/arm/boot/zImage", peer=sources.linux,
+                  image_magic=rb".{36}\x18\x28\x6f\x01",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS, qemu_arguments=_qemu_arguments,
-                  kernel_arguments=lambda _: ["console=ttyAMA0"])
+                  kernel_arguments=lambda _: ["console=ttyAMA0"],
+                  # Our kernels have no highmem, and would leave any more unused.
+                  max_memory=1760)

@@ -14,7 +14,8 @@ class BigEndian(unittest.TestCase):
     def test_kunit(self):
         linux = kernel.build(POWER, "big-endian")
         log = subprocess.check_output(
-            [qemu.build() / "qemu-system-ppc64", "-nodefaults", "-no-reboot", "-display", "none",
+            [qemu.build("ppc64") / "qemu-system-ppc64", "-nodefaults", "-no-reboot",
+             "-display", "none",
              "-serial", "stdio", "-m", "1G", *POWER.qemu_arguments(POWER.settings([])),
              "-kernel", linux / "image", "-append",
              "console=hvc0 initcall_debug loglevel=8 kunit.enable=1 kunit_shutdown=poweroff"],

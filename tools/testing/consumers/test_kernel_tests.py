@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, guest, kernel, machine, sources
+from pmukit import TOP, cache, guest, kernel, machine, rootfs, sources
 from pmukit.step import JOBS
 
 ARM64 = machine.load("arm64")
@@ -67,7 +67,7 @@ def bpf_selftest():
         (out / "vmlinux.h").write_text(
             step.run(BPFTOOL, "btf", "dump", "file", linux / "vmlinux", "format", "c"))
         step.run("clang", "-target", "bpf", "-O2", "-g", "-D__TARGET_ARCH_arm64", f"-I{out}",
-                 f"-I{guest.root(ARM64)}/tree/usr/include", "-c",
+                 f"-I{rootfs.base(ARM64)}/tree/usr/include", "-c",
                  tests / "progs/get_branch_snapshot.c", "-o", out / "get_branch_snapshot.o")
         (out / "get_branch_snapshot.skel.h").write_text(
             step.run(BPFTOOL, "gen", "skeleton", out / "get_branch_snapshot.o"))

@@ -4,7 +4,10 @@
 import contextlib
 import io
 import os
+import subprocess
+import sys
 import tempfile
+import threading
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from pmukit import Error, cache, kernel, machine, sources, tap
+from pmukit.step import together
 
 
 class InScratchCache(unittest.TestCase):
@@ -63,6 +67,24 @@ class Products(InScratchCache):
             results = list(pool.map(self.build, [lambda _: time.sleep(0.1)] * 4))
         self.assertEqual((self.builds, len(set(results))), (1, 1))
 
+    def test_only_the_newest_products_and_those_in_use_stay(self):
+        def build(text):
+            return cache.product("thing", [text], [], lambda *_: None, keep=1)
+
+        in_use = build("in use")
+        for text in "old", "new":
+            if not (child := os.fork()):
+                os._exit(not build(text))
+            os.waitpid(child, 0)
+        self.assertEqual({path.name for path in in_use.parent.iterdir()},
+                         {in_use.name, cache.digest(["new"])})
+
+    def test_one_failure_among_builds_is_raised_at_once(self):
+        never = threading.Event()
+        self.addCleanup(never.set)
+        with self.assertRaisesRegex(Error, "false failed"):
+            together(never.wait, lambda: self.build(lambda step: step.run("false")))
+
     def test_a_cache_path_that_kbuild_cannot_take_is_refused(self):
         os.environ["PMUKIT_CACHE"] = str(self.folder / "a b")
         self.assertRaisesRegex(Error, "PMUKIT_CACHE", self.build)
@@ -105,6 +127,23 @@ class Trees(InScratchCache):
             os.utime(core, (1, 1))
             self.assertEqual((sources.linux() / "tree/kernel/events/core.c").read_text(), text)
 
+    def test_an_edit_of_own_sources_copies_only_that_file(self):
+        own = self.folder / "linux"
+        os.environ["KERNEL_SRC"] = str(own)
+        for name in "core.c", "same.c", "gone.c":
+            (own / "kernel/events").mkdir(parents=True, exist_ok=True)
+            (own / "kernel/events" / name).write_text("old")
+        before = sources.linux()
+        os.link(before / "tree/kernel/events/same.c", self.folder / "same.c")
+
+        (own / "kernel/events/core.c").write_text("new")
+        (own / "kernel/events/gone.c").unlink()
+        self.assertNotEqual(sources.linux(), before)
+        copies = {path.name: path for path in cache.root().rglob("*.c")}
+        self.assertEqual(len(list(cache.root().rglob("*.c"))), 2)
+        self.assertEqual(copies["core.c"].read_text(), "new")
+        self.assertTrue(copies["same.c"].samefile(self.folder / "same.c"))
+
 
 class Kernels(unittest.TestCase):
     def test_those_that_do_not_boot_can_be_built(self):
@@ -113,6 +152,18 @@ class Kernels(unittest.TestCase):
         self.enterContext(mock.patch.object(cache, "product", lambda name, *_: Path(name)))
         self.assertEqual(kernel.build(power, "big-endian").name, "linux-ppc64le-big-endian")
         self.assertRaisesRegex(Error, "valid kernels", kernel.build, power, "gpu-hosts")
+
+
+class Plans(unittest.TestCase):
+    def test_a_signal_does_not_wait_for_the_running_command(self):
+        code = ("from pmukit import plan, run_main; "
+                "run_main(lambda: plan.run(['sh -c \"echo >&2; exec sleep 999\"']))")
+        with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as process:
+            process.stderr.readline()
+            process.terminate()
+            # The pipe closes once the command has gone too.
+            process.communicate(timeout=300)
+        self.assertEqual(process.returncode, 143)
 
 
 class Counting(unittest.TestCase):

@@ -75,13 +75,27 @@ class Dist(unittest.TestCase):
                              set(re.findall(r"--[a-z-]+", helps)) | {"--help", "--version"})
             self.assertEqual(run(root / "usr/bin" / tool, "--version"), f"{tool} {self.version}")
 
+        (root / "usr/bin/not-ours").touch()
+        run("make", "uninstall", f"DESTDIR={root}", "PREFIX=/usr", cwd=self.folder / "pmukit")
+        self.assertEqual(cache.files(root), [root / "usr/bin/not-ours"])
+        self.assertEqual(list(root.rglob("gpuload")), [])
+
+    def test_quick_install_names_the_missing_packages_before_it_starts(self):
+        host.require("bpftool", "clang", "libbpf-dev", "libdw-dev")
+        (self.folder / "elfutils").mkdir()
+        (self.folder / "elfutils/libdwfl.h").write_text("#error\n")
+        with self.assertRaisesRegex(AssertionError, "apt install libdw-dev lld\n"):
+            run("make", "install", "DESTDIR=../../../root", "CPPFLAGS=-I../../..", "LLD=none",
+                cwd=self.unpack())
+        self.assertFalse((self.folder / "root").exists())
+
     @property
     def version(self):
         changelog = (TOP / "Documentation/pmukit/changelog.rst").read_text()
         return "(pmukit) " + re.search(r"^\d+\.\d+\.\d+", changelog, re.M)[0] + "\n"
 
     def test_quick_scripts_tell_the_version(self):
-        for name in "build", "install", "test", "vm":
+        for name in "build", "demo", "install", "test", "vm":
             self.assertEqual(run(TOP / "scripts" / name, "--version"), f"{name} {self.version}")
 
     def test_quick_pages_for_linux_link_only_to_each_other(self):
@@ -103,6 +117,9 @@ class Dist(unittest.TestCase):
                 f"PREFIX={self.folder / name}", cwd=source)
             self.assertLessEqual({program, "pmukit-report", "ktap_helpers.sh"},
                                  set(os.listdir(self.folder / name / "bin")))
+            run("make", "uninstall-selftests", f"CC={compiler}", f"PREFIX={self.folder / name}",
+                "KSELFTEST=none", cwd=source)
+            self.assertEqual(cache.files(self.folder / name), [])
 
     def test_slow_manual_builds_without_a_warning(self):
         run(TOP / "scripts/docs", self.folder)

@@ -168,16 +168,9 @@ class Hwctl(unittest.TestCase):
         self.assertEqual(result.stdout.split(), [b"16", b"off", b"on"])
 
     def test_changes_on_the_guests_clock(self):
-        # The clock leaps while the guest waits for the host, as it does to open any of the
-        # host's files, even a cached one. So run copies, and print only at the end.
-        script = """
-            cd /tmp; cp $(type -P hwctl sleep) /lib/*/{libc.so.6,ld-linux*} .; cksum $BASH >sum
-            run() { LC_ALL=C ./ld-linux* --inhibit-cache --library-path . ./"$@"; }
-            run hwctl el; run sleep 0
-            seen=$(run hwctl --after 200000000000 --for 200000000000 brbe.isb=on
-                   for s in 190 20 180 20; do run sleep $s; run hwctl brbe.isb; done)
-            echo $seen"""
-        self.assertEqual(shell(script, "--icount").stdout, b"el1\noff on on off\n")
+        script = """hwctl --after 200000000000 --for 200000000000 brbe.isb=on
+                    for s in 199 2 198 2; do sleep $s; hwctl brbe.isb; done"""
+        self.assertEqual(shell(script, "--icount").stdout.split(), b"off on on off".split())
 
     def test_guest_tools_tell_the_version(self):
         self.assertRegex(shell("hwctl --version; pmukit-report --version").stdout.decode(),

@@ -10,10 +10,6 @@
 
 pmu=/sys/bus/event_source/devices/armv7_cortex_a7
 
-# Waiting for a file from the host makes the clock leap, so run from memory.
-cp /usr/local/bin/armv7_load /usr/bin/sleep .
-./sleep 0
-
 one_log_line_gives_the_mode() {
 	local mode
 
@@ -30,7 +26,7 @@ one_log_line_gives_the_mode() {
 }
 
 every_cpu_counts_twenty_seconds() {
-	try perf stat -a -A -e cycles -- ./sleep 20 && awk '
+	try perf stat -a -A -e cycles -- sleep 20 && awk '
 		/^CPU/ { cycles[$1] = $2 }
 		/time elapsed/ {
 			for (cpu in cycles) {
@@ -43,11 +39,24 @@ every_cpu_counts_twenty_seconds() {
 }
 
 perf_record_finds_70_to_30() {
-	perf record -q -e cycles:u taskset -c 3 ./armv7_load &&
+	perf record -q -e cycles:u taskset -c 3 armv7_load &&
 		try perf report --stdio -F overhead,symbol && ! grep -q '\[k\]' out && awk '
 		$3 == "spin" { print "#", $1, $3; good += $1 + 0 > 67 && $1 + 0 < 73 }
 		$3 == "spin_elsewhere" { good += $1 + 0 > 27 && $1 + 0 < 33 }
 		END { exit good != 2 }' out
+}
+
+# armv7_load runs 1.0 billion instructions; it runs once in the cgroup and once outside.
+perf_counts_and_records_a_cgroup() {
+	local both=(sh -c 'armv7_load; echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec armv7_load')
+
+	mkdir /sys/fs/cgroup/job &&
+		try perf stat -x, -a -e instructions:u -G job -- "${both[@]}" &&
+		awk -F, '{ exit !($1 > 0.95e9 && $1 < 1.05e9 && $4 == "job") }' out &&
+		perf record -q -a -e cycles:u -G job -- "${both[@]}" &&
+		try perf script -F pid,period && awk '
+		{ cycles += $2; pids += !seen[$1]++ }
+		END { exit !(pids == 1 && cycles > 0.95e9 && cycles < 1.05e9) }' out
 }
 
 sysfs_has_what_the_core_has() {
@@ -80,11 +89,10 @@ profile_short_commands() {
 timer_agrees_with_the_interrupt() {
 	local ways=('-c 100000' '-a -c 100000' '-F 10000') way counted
 
-	cp /usr/bin/{ls,sed,grep,dash} .
 	cat >commands <<-EOF
-		#!$PWD/dash
+		#!/bin/dash
 		for i in $(seq -s' ' 25); do
-			./ls / >/dev/null; ./sed 1q /etc/passwd | ./grep -q x
+			ls / >/dev/null; sed 1q /etc/passwd | grep -q x
 		done
 	EOF
 	chmod +x commands
@@ -93,7 +101,7 @@ timer_agrees_with_the_interrupt() {
 	# shellcheck disable=SC2086  # each way is several arguments
 	for way in "${ways[@]}"; do profile_short_commands $way; done >interrupt
 	hwctl pmu.muted=on
-	perf record -q -e cycles ./armv7_load
+	perf record -q -e cycles armv7_load
 	dmesg | grep -q 'sampling by timer' || return
 	# shellcheck disable=SC2086
 	for way in "${ways[@]}"; do profile_short_commands $way; done >timer
@@ -111,7 +119,7 @@ timer_agrees_with_the_interrupt() {
 reader_survives_perf_stat_coming_and_going() {
 	echo 1 >/proc/sys/kernel/perf_user_access
 	for _ in 1 2 3 4 5 6 7 8; do
-		perf stat -a -e cycles,cpu_cycles -o stat -- ./sleep 0.05
+		perf stat -a -e cycles,cpu_cycles -o stat -- sleep 0.05
 	done | try armv7_user --read && [ "$(cut -d' ' -f1 out)" -ge 6 ]
 }
 

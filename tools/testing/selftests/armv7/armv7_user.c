@@ -183,8 +183,7 @@ TEST_F(reader, others_get_sigill)
 	EXPECT_NE(try_without_asking(NULL), NULL);
 }
 
-/* No timeout: the exec waits for the host, which makes the clock leap. */
-TEST_F_TIMEOUT(reader, access_does_not_outlive_an_exec, 0)
+TEST_F(reader, access_does_not_outlive_an_exec)
 {
 	int status;
 

@@ -3,7 +3,7 @@ include ../../../target.mk
 
 ifeq ($(ARCH),arm64)
 SNAPSHOTTERS := brbe_absent brbe_bench brbe_snapshot brbe_system
-PROGRAMS := brbe_abi brbe_branches brbe_isolation brbe_kvm $(SNAPSHOTTERS)
+PROGRAMS := brbe_abi brbe_branches brbe_cgroup brbe_isolation brbe_kvm $(SNAPSHOTTERS)
 SCRIPTS := brbe_tools.sh
 endif
 

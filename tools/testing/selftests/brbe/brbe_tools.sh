@@ -27,6 +27,18 @@ perf_record_on_all_cpus() {
 		grep -q '^\[001\].*partition+.*/compare+' out && grep -q '/ERET/' out
 }
 
+perf_counts_and_records_a_cgroup() {
+	local both=(sh -c 'wordsort; echo $$ >/sys/fs/cgroup/job/cgroup.procs; echo $$ >pid
+			   exec wordsort')
+
+	mkdir /sys/fs/cgroup/{job,empty} &&
+		try perf stat -x, -a -e cycles,cycles -G job,empty -- "${both[@]}" &&
+		grep -Eq '^[0-9]{6,},,cycles,job,' out && grep -q '^<not counted>,,cycles,empty,' out &&
+		perf record -q -b -a -c 200000 -e cycles -G job -- "${both[@]}" >/dev/null &&
+		try perf script -F pid,brstacksym && grep -q 'partition+.*/compare+' out &&
+		! grep -qv "^ *$(cat pid) " out
+}
+
 # Print the branch before the return, if every branch shown is the function's own.
 deciding_branch() {
 	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out &&
@@ -130,6 +142,7 @@ elif [ $# != 0 ]; then
 	tests=("$@")
 else
 	tests=(perf_report_names_the_branches perf_record_on_all_cpus
+	       perf_counts_and_records_a_cgroup
 	       brsnap_tells_failed_checks_apart brsnap_can_show_errors_only
 	       brsnap_watches_only_the_command_and_keeps_its_status
 	       brsnap_works_in_a_pid_namespace brsnap_stops_at_the_count brsnap_refuses_bad_arguments

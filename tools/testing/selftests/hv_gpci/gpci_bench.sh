@@ -18,9 +18,6 @@ calls() {
 	echo $(($(hwctl gpci.calls) - before))
 }
 
-# Waiting for a file from the host makes the clock leap, so load them all first.
-calls "$events" 1 >/dev/null
-
 printf 'Read of nine events in a group: hypercalls\t%d\n' \
 	$((($(calls "{$events}" 13) - $(calls "{$events}" 3)) / 10))
 printf 'Read of nine events, not grouped: hypercalls\t%d\n' \

@@ -24,11 +24,12 @@ int event_errno(struct perf_event_attr attr, pid_t pid, int cpu)
 	return event_errno_in(attr, pid, cpu, -1);
 }
 
-struct event event_open_in(struct perf_event_attr attr, pid_t pid, int cpu, int group_fd)
+static struct event open_with_flags(struct perf_event_attr attr, pid_t pid, int cpu, int group_fd,
+				    unsigned long flags)
 {
 	struct event event = { .sample_type = attr.sample_type };
 
-	event.fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group_fd, 0);
+	event.fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group_fd, flags);
 	if (event.fd < 0)
 		err(1, "perf_event_open");
 	if (!attr.sample_period)
@@ -40,6 +41,16 @@ struct event event_open_in(struct perf_event_attr attr, pid_t pid, int cpu, int 
 	if (event.ring == MAP_FAILED)
 		err(1, "mapping the ring");
 	return event;
+}
+
+struct event event_open_in(struct perf_event_attr attr, pid_t pid, int cpu, int group_fd)
+{
+	return open_with_flags(attr, pid, cpu, group_fd, 0);
+}
+
+struct event event_open_in_cgroup(struct perf_event_attr attr, int cgroup_fd)
+{
+	return open_with_flags(attr, cgroup_fd, 0, -1, PERF_FLAG_PID_CGROUP);
 }
 
 struct event event_open(struct perf_event_attr attr)

@@ -24,6 +24,8 @@ int event_errno(struct perf_event_attr attr, pid_t pid, int cpu);
 struct event event_open_in(struct perf_event_attr attr, pid_t pid, int cpu, int group_fd);
 struct event event_open(struct perf_event_attr attr);
 struct event event_start(struct perf_event_attr attr);
+/* The event is for CPU 0. */
+struct event event_open_in_cgroup(struct perf_event_attr attr, int cgroup_fd);
 void event_close(struct event *event);
 void event_ioctl(struct event *event, unsigned long request, unsigned long argument);
 void event_set_period(struct event *event, __u64 period);

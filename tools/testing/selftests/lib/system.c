@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <sched.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,10 +18,11 @@
 
 #define NOBODY		65534
 #define KLOG_READ_ALL	3
+#define CGROUPS		"/sys/fs/cgroup/"
 
 void system_prepare(void)
 {
-	/* A page read from the host would make an --icount clock leap past a timeout. */
+	/* Take the page faults now, so that none falls into a measurement. */
 	if (mlockall(MCL_CURRENT))
 		err(1, "mlockall");
 	munlockall();
@@ -110,6 +113,29 @@ void sleep_and_wake(const char *state, const char *level)
 {
 	write_text("/sys/power/pm_test", level);
 	write_text("/sys/power/state", state);
+}
+
+int open_cgroup(const char *name)
+{
+	char path[128];
+	int fd;
+
+	snprintf(path, sizeof(path), CGROUPS "%s", name);
+	mkdir(path, 0755);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		err(1, "%s", path);
+	return fd;
+}
+
+void move_to_cgroup(const char *name, pid_t pid)
+{
+	char path[128], number[16];
+
+	close(open_cgroup(name));
+	snprintf(path, sizeof(path), CGROUPS "%s/cgroup.procs", name);
+	snprintf(number, sizeof(number), "%d", pid);
+	write_text(path, number);
 }
 
 void become_nobody(void)

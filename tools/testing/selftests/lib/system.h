@@ -6,6 +6,7 @@
 #define SYSTEM_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Make the run repeatable. Call this first in main(). */
 void system_prepare(void);
@@ -33,6 +34,11 @@ void set_cpu_online(int cpu, bool online);
 
 /* Write @state to /sys/power/state, turning back at the pm_test @level. */
 void sleep_and_wake(const char *state, const char *level);
+
+/* Make a cgroup below the root, if need be, and return a descriptor of its folder. */
+int open_cgroup(const char *name);
+/* Move a process, or the caller if @pid is 0, to a cgroup; "" is the root. */
+void move_to_cgroup(const char *name, pid_t pid);
 
 void become_nobody(void);
 

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Reads kernel configurations, and merges our fragments."""
+
+import re
+from pathlib import Path
+
+from . import TOP, Error, cache
+from .machine import Machine
+
+CONFIGS = TOP / "scripts/configs"
+# The value of each symbol, by its name without "CONFIG_". "n" stands for "is not set".
+Config = dict[str, str]
+# What a kernel needs to reach the guest's root and the host, each with its module if it has one
+GUEST_NEEDS = {"BLK_DEV_INITRD": "", "BINFMT_ELF": "", "BINFMT_SCRIPT": "", "DEVTMPFS": "",
+               "PROC_FS": "", "SYSFS": "", "TMPFS": "", "SIGNALFD": "", "UNIX": "", "PCI": "",
+               "UNIX98_PTYS": "", "VIRTIO_PCI": "virtio_pci", "VIRTIO_CONSOLE": "virtio_console",
+               "NET_9P_VIRTIO": "9pnet_virtio", "9P_FS": "9p", "OVERLAY_FS": "overlay"}
+
+
+def read(path: Path) -> Config:
+    """Read a .config or a fragment of one."""
+    config = {}
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        line = re.sub(r"^#\s*(CONFIG_\w+) is not set.*", r"\1=n", line.strip())
+        if match := re.fullmatch(r'''CONFIG_(\w+)\s*=\s*(".*"|[\w-]+)\s*(#.*)?''', line):
+            config[match[1]] = match[2]
+        elif line and not line.startswith("#"):
+            raise Error(f"{path}, line {number}: {line[:60]!r} is neither CONFIG_NAME=VALUE "
+                        "nor '# CONFIG_NAME is not set'")
+    return config
+
+
+def write(path: Path, *configs: Config) -> None:
+    """Write configurations in turn. Kconfig lets a later value win, also within a choice."""
+    path.write_text("".join(f"CONFIG_{name}={value}\n"
+                            for config in configs for name, value in config.items()))
+
+
+def wanted(machine: Machine, variant: str) -> Config:
+    """Merge the fragments of one of our kernels; the variant's own wins."""
+    folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
+    chooses_drivers = variant in ("demo", "peer", "off") or variant.startswith("only-")
+    config: Config = {}
+    for stem in ("base", *([] if variant == "demo" else ["full"]),
+                 *([] if chooses_drivers else ["pmukit"]), variant):
+        for fragment in cache.files(*(CONFIGS / folder / f"{stem}.config" for folder in folders)):
+            config |= read(fragment)
+    return config
+
+
+def check_guest(config: Config, whose: str, modules: bool) -> None:
+    """Refuse a configuration that could not start the guest, even with `modules` loaded first."""
+    if missing := [f"CONFIG_{name}=y" for name, module in GUEST_NEEDS.items()
+                   if config.get(name) not in ("y", "m" if modules and module else "y")]:
+        raise Error(f"{whose} lacks what the guest needs: {' '.join(missing)}")
