@@ -16,9 +16,12 @@ from .step import JOBS, Step
 MODULES = TOP / "tools/testing/modules"
 PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
             "rsync", "zlib1g-dev")
-# These save a third of the compiler's time. The demo shows no costs, and needs the kernel's
-# source lines and types but not where its variables are.
-DEMO_OPTIONS = ("KCFLAGS=-O1 -fno-var-tracking",)
+# The demo shows no costs, and needs the kernel's source lines and types but not where its
+# variables are, so it does without the compiler's slowest passes. -O1 would be simpler, but
+# Linux's compile-time assertions need -O2.
+DEMO_OPTIONS = ("KCFLAGS=-fno-var-tracking -fno-schedule-insns -fno-schedule-insns2 -fno-gcse "
+                "-fno-expensive-optimizations -fno-tree-pre -fno-code-hoisting -fno-ipa-icf "
+                "-fno-rerun-cse-after-loop -fira-region=one",)
 # All that decides what scripts/install does to a kernel
 INSTALLED = [Path(install.__file__), *(install.PATCHES / series for series in install.OLDEST),
              *(TOP / path for path in install.LAYOUT if not path.startswith("Documentation"))]
