@@ -71,11 +71,20 @@ class Tree:
         return self.make(f"M={folder}", *arguments, "modules")
 
 
+def _edit(path: Path, removed: str, appended: str) -> None:
+    text = path.read_text()
+    # The file is a hard link to the pristine one.
+    path.unlink()
+    path.write_text(text.replace(removed, "") + appended)
+
+
 def _prepare(step: Step, tree: Path, variant: str) -> None:
     # 32-bit Arm hides this symbol's prompt, and "perf record --kcore" needs the file.
-    menu = (tree / "Kconfig").read_text()
-    (tree / "Kconfig").unlink()
-    (tree / "Kconfig").write_text(menu + '\nconfig PROC_KCORE\n\tbool "kcore" if ARM\n')
+    _edit(tree / "Kconfig", "", '\nconfig PROC_KCORE\n\tbool "kcore" if ARM\n')
+    if variant == "demo":
+        # Only TCP uses this file, and in late 6.12 releases it does not link without TCP.
+        _edit(tree / "net/core/Makefile", " request_sock.o",
+              "obj-$(CONFIG_INET) += request_sock.o\n")
     if variant != "peer":
         step.run(TOP / "scripts/install", tree)
     if variant == "coverage":
