@@ -129,7 +129,7 @@ class Perf(InFolder):
                     "--icount", name=name)
         report = subprocess.check_output([TOP / "scripts/perf", "report", "--stdio"], text=True,
                                          cwd=self.folder, stdin=subprocess.DEVNULL)
-        self.assertRegex(report, r"sort +\[\.\] compare")
+        self.assertRegex(report, r"sort +\[\.\] quicksort")
         self.assertRegex(report, r"\[k\] chacha_permute")
 
     def test_quick_host_reports_a_guests_recording(self):
