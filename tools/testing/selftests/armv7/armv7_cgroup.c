@@ -20,14 +20,14 @@
 
 FIXTURE(cgroups) {
 	pid_t child;
-	int outer, parents, childs;
+	int outer, parents, of_child;
 };
 
 FIXTURE_SETUP(cgroups)
 {
 	self->outer = open_cgroup("outer");
 	self->parents = open_cgroup("outer/parent");
-	self->childs = open_cgroup("outer/child");
+	self->of_child = open_cgroup("outer/child");
 	move_to_cgroup("outer/parent", 0);
 
 	/* Under this policy a yield always switches. */
@@ -64,13 +64,13 @@ TEST_F(cgroups, each_counts_its_own_tasks_and_those_below)
 {
 	struct perf_event_attr attr = raw_event(INSTRUCTIONS, USER, 0);
 	struct event parents = event_open_in_cgroup(attr, self->parents);
-	struct event childs = event_open_in_cgroup(attr, self->childs);
+	struct event of_child = event_open_in_cgroup(attr, self->of_child);
 	struct event outer = event_open_in_cgroup(attr, self->outer);
 	struct event empty = event_open_in_cgroup(attr, open_cgroup("empty"));
 
-	take_turns((struct event *[]) { &parents, &childs, &outer, &empty, NULL });
+	take_turns((struct event *[]) { &parents, &of_child, &outer, &empty, NULL });
 	EXPECT_NEAR(event_count(&parents), PARENT_WORK, SLACK);
-	EXPECT_NEAR(event_count(&childs), CHILD_WORK, SLACK);
+	EXPECT_NEAR(event_count(&of_child), CHILD_WORK, SLACK);
 	EXPECT_NEAR(event_count(&outer), PARENT_WORK + CHILD_WORK, 2 * SLACK);
 	EXPECT_EQ(event_count(&empty), 0);
 }
@@ -80,12 +80,12 @@ TEST_F(cgroups, samples_stay_in_their_cgroup)
 {
 	struct perf_event_attr attr = raw_event(CYCLES, USER, PERIOD);
 	struct event parents = event_open_in_cgroup(attr, self->parents);
-	struct event childs = event_open_in_cgroup(attr, self->childs);
+	struct event of_child = event_open_in_cgroup(attr, self->of_child);
 	struct profile parent, child;
 
-	take_turns((struct event *[]) { &parents, &childs, NULL });
+	take_turns((struct event *[]) { &parents, &of_child, NULL });
 	parent = take_profile(&parents);
-	child = take_profile(&childs);
+	child = take_profile(&of_child);
 	EXPECT_NEAR(parent.samples, PARENT_WORK / PERIOD, 2);
 	EXPECT_NEAR(child.samples, CHILD_WORK / PERIOD, 2);
 	EXPECT_EQ(parent.elsewhere + parent.in_kernel + parent.lost, 0);

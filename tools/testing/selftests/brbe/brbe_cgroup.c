@@ -51,7 +51,7 @@ FIXTURE_TEARDOWN(cgroup)
 TEST_F(cgroup, has_the_branches_of_its_own_tasks)
 {
 	struct perf_event_attr attr = event_attr(B(ANY) | B(USER), 37);
-	int parents = 0, childs = 0;
+	int parents = 0, of_child = 0;
 	struct event event, watcher;
 	struct sample sample;
 
@@ -78,11 +78,11 @@ TEST_F(cgroup, has_the_branches_of_its_own_tasks)
 		ASSERT_FALSE(sample.pid == self->child ? in_parent : in_child)
 			print_entries(sample.entries, sample.nr);
 		parents += in_parent;
-		childs += in_child;
+		of_child += in_child;
 	}
 	EXPECT_GE(parents, TURNS / 8);
 	if (variant->child_is_watched)
-		EXPECT_GE(childs, TURNS / 8);
+		EXPECT_GE(of_child, TURNS / 8);
 }
 
 int main(int argc, char **argv)
