@@ -283,6 +283,7 @@ static void boot(void)
 	fputs(failures, stderr);
 	free(failures);
 	root_enter();
+	setup_limits();
 	setup_loopback();
 	setup_cgroups();
 	setup_libraries();

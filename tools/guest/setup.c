@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -65,6 +66,13 @@ char *setup_modules(const char *pattern)
 	free(errors);
 	globfree(&found);
 	return text;
+}
+
+void setup_limits(void)
+{
+	/* bpftrace keeps two files for each probe, and there are over 500 for system calls. */
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 16384, 524288 }))
+		err(1, "raising the limit of open files");
 }
 
 void setup_loopback(void)

@@ -8,6 +8,7 @@
  */
 char *setup_modules(const char *pattern);
 
+void setup_limits(void);
 void setup_loopback(void);
 void setup_cgroups(void);
 void setup_libraries(void);
