@@ -109,7 +109,7 @@ class Full(InFolder):
                 session = subprocess.check_output(
                     [*shlex.split(line), "-batch", *(f"-ex={command}" for command in commands)],
                     text=True, stderr=subprocess.STDOUT)
-                self.assertRegex(session, r"Breakpoint 1, .*ksys_sync")
+                self.assertRegex(session, r"Breakpoint 1[.\d]*, .*ksys_sync")
                 self.assertEqual(process.wait(), 3)
 
     def test_a_fragment_adds_to_the_configuration(self):
