@@ -106,8 +106,10 @@ class Dist(unittest.TestCase):
 
     def test_slow_series_passes_checkpatch(self):
         (self.folder / "empty").mkdir()
+        # checkpatch.pl takes KVM's "extern u64 kvm_nvhe_sym(name)" for a function.
         run("env", "GIT_DIR=none", self.linux / "scripts/checkpatch.pl", f"--root={self.linux}",
-            "--no-signoff", "--terse", *self.patches, cwd=self.folder / "empty")
+            "--no-signoff", "--terse", "--ignore=FUNCTION_ARGUMENTS", *self.patches,
+            cwd=self.folder / "empty")
 
     def test_slow_selftests_build_from_debians_headers_alone(self):
         source = self.unpack()
