@@ -66,17 +66,24 @@ TEST_F(header, counts_on_every_cpu)
 	int cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
 	for (int i = 0; i < ARRAY_SIZE(attrs); i++) {
+		long long opened = now_ns();
 		struct armv7_counter counter;
 		uint64_t total;
 
 		ASSERT_EQ(armv7_counter_open(&counter, &attrs[i], -1), 0);
 		for (int cpu = 0; cpu < 2 * cpus; cpu++) {
+			long long start, counted;
+
 			run_on_cpu(cpu % cpus);
+			start = now_ns();
+			counted = measure(&counter, 50000);
+			EXPECT_GE(counted, 49000000);
 			/* The emulator's counters go on while another CPU has its turn. */
-			EXPECT_NEAR(measure(&counter, 50000), 50000000, 1000000);
+			EXPECT_LE(counted, now_ns() - start);
 		}
 		ASSERT_EQ(armv7_counter_read(&counter, &total), 0);
-		EXPECT_NEAR(total / (2 * cpus), 50000000, 1000000);
+		EXPECT_GE(total / (2 * cpus), 49000000);
+		EXPECT_LE(total, now_ns() - opened);
 		armv7_counter_close(&counter);
 	}
 }

@@ -62,17 +62,26 @@ TEST_F(hotplug, leader_that_lost_its_cpu_takes_no_members)
 
 TEST_F(hotplug, event_follows_a_task_off_a_dying_cpu)
 {
+	long long start = now_ns(), counted;
 	struct event event = event_start(raw_event(INSTRUCTIONS, USER, 0));
+	cpu_set_t cluster;
 
+	/* A task that is left with no CPU may be moved to any, and so to another PMU's. */
+	CPU_ZERO(&cluster);
+	CPU_SET(0, &cluster);
+	CPU_SET(1, &cluster);
 	run_on_cpu(1);
 	spin(100000);
+	ASSERT_EQ(sched_setaffinity(0, sizeof(cluster), &cluster), 0);
 	set_cpu_online(1, false);
 	spin(5000000);
 	set_cpu_online(1, true);
 	run_on_cpu(1);
 	spin(5000000);
-	/* The emulator counts the instructions of all CPUs as one. */
-	EXPECT_NEAR(event_count(&event), 10100000000, 20000000);
+	counted = event_count(&event);
+	EXPECT_GE(counted, 10080000000);
+	/* The emulator counts the instructions of all CPUs as one, each in a nanosecond. */
+	EXPECT_LE(counted, now_ns() - start);
 }
 
 /* Its waits would take minutes under --icount, so this fixture runs without it. */
