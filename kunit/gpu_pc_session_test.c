@@ -119,35 +119,59 @@ static void every_interleaving(struct kunit *test)
 	}
 }
 
-static void late_rounds_are_skipped_and_counted(struct kunit *test)
+static void late_steps_are_skipped_and_counted(struct kunit *test)
 {
-	struct gpu_pc_schedule sched = { .interval = MS };
+	struct gpu_pc_schedule sched;
 
+	gpu_pc_schedule_init(&sched, MS);
 	gpu_pc_schedule_resume(&sched, 100 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 101 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 101 * MS + MS / 2), 0);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 102 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 105 * MS), 3);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 106 * MS);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched) / MS, 100);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, sched.due + MS - 1), 0);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched) / MS, 101);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, sched.due + 3 * MS), 3);
+	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched) / MS, 105);
 }
 
-static void the_timetable_runs_on_while_stopped(struct kunit *test)
+/* Work with the very period of the steps is seen in all its phases alike. */
+static void steps_fall_evenly_over_the_period(struct kunit *test)
 {
-	struct gpu_pc_schedule sched = { .interval = 10 * MS };
+	struct gpu_pc_schedule sched;
+	unsigned int tenths[10] = {};
 
-	gpu_pc_schedule_resume(&sched, 100 * MS);
-	gpu_pc_schedule_resume(&sched, 109 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 110 * MS);
-	gpu_pc_schedule_resume(&sched, 155 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_next(&sched), 160 * MS);
-	KUNIT_EXPECT_EQ(test, gpu_pc_schedule_begin(&sched, 160 * MS), 0);
+	gpu_pc_schedule_init(&sched, MS);
+	gpu_pc_schedule_resume(&sched, MS);
+	for (u64 period = 1; period <= 10000; period++) {
+		u64 now = gpu_pc_schedule_next(&sched);
+
+		KUNIT_ASSERT_EQ(test, now / MS, period);
+		tenths[now % MS * 10 / MS]++;
+		gpu_pc_schedule_begin(&sched, now);
+	}
+	for (int i = 0; i < 10; i++)
+		KUNIT_EXPECT_LE(test, abs((int)tenths[i] - 1000), 120);
+}
+
+static void short_spans_get_their_share_of_steps(struct kunit *test)
+{
+	struct gpu_pc_schedule sched;
+	int steps = 0;
+
+	gpu_pc_schedule_init(&sched, 10 * MS);
+	for (u64 since = MS; since < 70000 * MS; since += 7 * MS) {
+		gpu_pc_schedule_resume(&sched, since);
+		KUNIT_ASSERT_GE(test, gpu_pc_schedule_next(&sched), since);
+		for (; gpu_pc_schedule_next(&sched) < since + MS; steps++)
+			gpu_pc_schedule_begin(&sched, gpu_pc_schedule_next(&sched));
+	}
+	KUNIT_EXPECT_LE(test, abs(steps - 1000), 120);
 }
 
 static void the_thread_keeps_to_its_share(struct kunit *test)
 {
-	struct gpu_pc_schedule sched = { .interval = MS / 10 };
+	struct gpu_pc_schedule sched;
 	u64 now, used = 0;
 
+	gpu_pc_schedule_init(&sched, MS / 10);
 	gpu_pc_schedule_resume(&sched, 1000 * MS);
 	for (now = gpu_pc_schedule_next(&sched); now < 2000 * MS; used += MS) {
 		gpu_pc_schedule_begin(&sched, now);
@@ -163,18 +187,23 @@ static void the_slot_advances_before_the_simd(struct kunit *test)
 {
 	struct gpu_pc_cursor cursor = {};
 
-	for (int i = 0; i <= 40; i++) {
-		KUNIT_EXPECT_EQ(test, cursor.slot, i % 10);
-		KUNIT_EXPECT_EQ(test, cursor.simd, i / 10 % 4);
-		gpu_pc_cursor_advance(&cursor, 10);
+	for (int round = 0; round <= 40; round++) {
+		for (int unit = 0; unit < 3; unit++) {
+			KUNIT_EXPECT_EQ(test, cursor.unit, unit);
+			KUNIT_EXPECT_EQ(test, gpu_pc_cursor_slot(&cursor, 10), (round + unit) % 10);
+			KUNIT_EXPECT_EQ(test, gpu_pc_cursor_simd(&cursor, 10),
+					(round + unit) / 10 % 4);
+			gpu_pc_cursor_advance(&cursor, 3, 10);
+		}
 	}
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(creating, create_gen_params),
 	KUNIT_CASE(every_interleaving),
-	KUNIT_CASE(late_rounds_are_skipped_and_counted),
-	KUNIT_CASE(the_timetable_runs_on_while_stopped),
+	KUNIT_CASE(late_steps_are_skipped_and_counted),
+	KUNIT_CASE(steps_fall_evenly_over_the_period),
+	KUNIT_CASE(short_spans_get_their_share_of_steps),
 	KUNIT_CASE(the_thread_keeps_to_its_share),
 	KUNIT_CASE(the_slot_advances_before_the_simd),
 	{}

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import TOP, cache, host, rootfs, sources
+from . import TOP, cache, firmware, host, rootfs, sources
 from .machine import Machine
 from .step import JOBS, Step
 
@@ -15,7 +15,7 @@ PACKAGES = ("bpftool", "clang", "lld", "make", "rsync")
 
 def toolchain(machine: Machine) -> dict[str, str]:
     """Return the make variables that build programs against the guest's libraries."""
-    host.require(*PACKAGES, f"gcc-{machine.triplet}")
+    host.require(*PACKAGES, machine.compiler_package)
     sysroot = rootfs.base(machine) / "tree"
     libraries = sysroot / "usr/lib" / machine.triplet
     # A cross compiler looks in its own C library first, even with --sysroot.
@@ -62,11 +62,13 @@ def programs(machine: Machine) -> Path:
             step.run("make", f"-j{JOBS}", "-C", makefile.parent, f"OUTPUT={objects}", "install",
                      *(f"{name}={value}" for name, value in variables.items()))
 
+        firmware.write(out / "tree/lib/firmware")
         init = out / "tree/bin/pmukit-init"
         (out / "initramfs").write_bytes(initramfs({"init": init.read_bytes()}))
         os.unlink(init)
 
     inputs = [path for path in sorted(TOOLS.iterdir()) if path.name != "qemu"]
     return cache.product(f"programs-{machine.name}",
-                         [sysroot, *harness, *inputs, TOP / "include/uapi", Path(__file__)],
+                         [sysroot, *harness, *inputs, TOP / "include/uapi", Path(__file__),
+                          Path(firmware.__file__)],
                          ["initramfs"], make)

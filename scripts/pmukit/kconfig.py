@@ -36,8 +36,14 @@ def write(path: Path, *configs: Config) -> None:
                             for config in configs for name, value in config.items()))
 
 
-def wanted(machine: Machine, variant: str) -> Config:
+def additions() -> list[str]:
+    """List what can follow the name of one of our kernels, after a plus sign."""
+    return sorted(path.stem for path in (CONFIGS / "additions").iterdir())
+
+
+def wanted(machine: Machine, name: str) -> Config:
     """Merge the fragments of one of our kernels; the variant's own wins."""
+    variant, *added = name.split("+")
     folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
     chooses_drivers = variant in ("demo", "peer", "off") or variant.startswith("only-")
     config: Config = {}
@@ -45,6 +51,8 @@ def wanted(machine: Machine, variant: str) -> Config:
                  *([] if chooses_drivers else ["pmukit"]), variant):
         for fragment in cache.files(*(CONFIGS / folder / f"{stem}.config" for folder in folders)):
             config |= read(fragment)
+    for addition in added:
+        config |= read(CONFIGS / f"additions/{addition}.config")
     return config
 
 

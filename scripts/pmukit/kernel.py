@@ -42,6 +42,11 @@ def _source(machine: Machine, variant: str) -> Path:
     return machine.peer() if variant == "peer" else sources.linux()
 
 
+def object_target(file: str | Path) -> str:
+    """Return Kbuild's name for the object of a source file. amdgpu's Makefile builds amdkfd."""
+    return str(Path(file).with_suffix(".o")).replace("/amdkfd/", "/amdgpu/../amdkfd/")
+
+
 @dataclass(frozen=True)
 class Tree:
     """A configured kernel: its source and its build folder."""
@@ -81,6 +86,8 @@ def _edit(path: Path, removed: str, appended: str) -> None:
 def _prepare(step: Step, tree: Path, variant: str) -> None:
     # 32-bit Arm hides this symbol's prompt, and "perf record --kcore" needs the file.
     _edit(tree / "Kconfig", "", '\nconfig PROC_KCORE\n\tbool "kcore" if ARM\n')
+    # The GPU drivers are larger than the rest of the kernel, and nothing reads their DWARF.
+    _edit(tree / "drivers/gpu/drm/Makefile", "", "subdir-ccflags-y += -g0\n")
     if variant == "demo":
         # Only TCP uses this file, and in late 6.12 releases it does not link without TCP.
         _edit(tree / "net/core/Makefile", " request_sock.o",
@@ -93,29 +100,31 @@ def _prepare(step: Step, tree: Path, variant: str) -> None:
                 (tree / file).write_text((tree / file).read_text() + "GCOV_PROFILE := y\n")
 
 
-def _custom_objects(step: Step, name: str) -> Path:
-    """Return the build folder for users' fragments, which leaves the usual one up to date."""
-    objects = cache.work(name) / "custom"
+def _objects(step: Step, name: str, additions: list[str]) -> Path:
+    """Return a build folder. Additions get one of their own, and leave the usual up to date."""
+    objects = cache.work(name) / "+".join(["build", *additions])
     if not objects.exists():
         # Starting from a copy, a small fragment costs a small build.
-        copy = cache.fresh(objects.with_suffix(".new"))
-        step.run("cp", "-a", f"{cache.work(f'{name}/build')}/.", copy)
+        copy = cache.fresh(objects.with_name(f"{objects.name}.new"))
+        if additions:
+            step.run("cp", "-a", f"{_objects(step, name, additions[:-1])}/.", copy)
         copy.rename(objects)
     return objects
 
 
 @contextlib.contextmanager
-def configured(step: Step, machine: Machine, variant: str,
+def configured(step: Step, machine: Machine, kernel: str,
                custom: Config | None = None) -> Iterator[Tree]:
     """Lend a kernel's build tree, with our current code installed and configured."""
+    variant, *additions = kernel.split("+")
     name = f"linux-{machine.name}-{'ours' if _is_slight(variant) else variant}"
     pristine = _source(machine, variant) / "tree"
-    host.require(*PACKAGES, f"gcc-{machine.triplet}")
+    host.require(*PACKAGES, machine.compiler_package)
     with cache.lock(f"{name}-tree"):
         source = cache.patched_tree(step, name, pristine, lambda new: _prepare(step, new, variant))
-        objects = _custom_objects(step, name) if custom else cache.work(f"{name}/build")
+        objects = _objects(step, name, additions + ["custom"] * bool(custom))
         tree = Tree(step, machine, source, objects, DEMO_OPTIONS if variant == "demo" else ())
-        wanted = kconfig.wanted(machine, variant)
+        wanted = kconfig.wanted(machine, kernel)
         kconfig.write(objects / "wanted.config", wanted, custom or {})
         tree.make(f"KCONFIG_ALLCONFIG={objects / 'wanted.config'}", "allnoconfig")
 
@@ -146,17 +155,21 @@ def _compile(tree: Tree, out: Path) -> None:
     shutil.copy(tree.objects / "vmlinux", out)
 
 
-def build(machine: Machine, variant: str, custom: Config | None = None) -> Path:
+def build(machine: Machine, kernel: str, custom: Config | None = None) -> Path:
     """Return a folder with a kernel as "image", its vmlinux, config and modules/.
 
-    `custom` is what the user adds to the variant's configuration.
+    `kernel` is a variant and any additions, as in "debug+amdgpu". `custom` is what the user
+    adds to that configuration.
     """
-    if variant not in (*variants(machine), *machine.unbooted_variants):
-        raise Error(f"{machine.name} has no kernel '{variant}'; "
-                    f"valid kernels: {', '.join(variants(machine))}")
+    variant, *additions = kernel.split("+")
+    if (variant not in (*variants(machine), *machine.unbooted_variants) or
+            not set(additions) <= set(kconfig.additions())):
+        raise Error(f"{machine.name} has no kernel '{kernel}'; valid kernels: "
+                    f"{', '.join(variants(machine))}, each also with "
+                    f"+{' or +'.join(kconfig.additions())}")
 
     def make(step: Step, out: Path) -> None:
-        with configured(step, machine, variant, custom) as tree:
+        with configured(step, machine, kernel, custom) as tree:
             _compile(tree, out)
             for notes in tree.objects.glob("drivers/**/*.gcno") if variant == "coverage" else []:
                 copy = out / "gcov" / notes.relative_to("/")
@@ -165,12 +178,12 @@ def build(machine: Machine, variant: str, custom: Config | None = None) -> Path:
 
     source = _source(machine, variant)
     inputs: list[str | Path] = [cache.identity(source), machine.image,
-                                repr(kconfig.wanted(machine, variant)), repr(custom or {})]
+                                repr(kconfig.wanted(machine, kernel)), repr(custom or {})]
     if variant == "demo":
         inputs += DEMO_OPTIONS
     if variant != "peer":
         inputs += [*INSTALLED, MODULES]
-    name = f"linux-{machine.name}-{variant}{'-custom' if custom else ''}"
+    name = f"linux-{machine.name}-{kernel}{'-custom' if custom else ''}"
     if sources.is_own(source):
         # Each edit of the user's tree outdates the kernel before it for good.
         return cache.product(f"{name}-{source.parent.name}", inputs, ["image", "config"], make, 1)

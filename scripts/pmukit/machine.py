@@ -2,6 +2,7 @@
 """What describes a machine. Each module in machines/ defines one, as MACHINE."""
 
 import importlib
+import platform
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -98,6 +99,17 @@ class Machine:
     suite: str = debian.SUITE
     # Fragments for kernels that no guest runs, but in which our code has to compile
     unbooted_variants: tuple[str, ...] = ()
+    # The fragments in configs/additions that the kernel needs for some hardware
+    kernel_additions: Callable[[Settings], list[str]] = lambda _: []
+    # Nothing builds for this machine unless it is named.
+    on_demand: bool = False
+
+    @property
+    def compiler_package(self) -> str:
+        """Return the host's package that has the compiler for this machine."""
+        if self.triplet.startswith(f"{platform.machine()}-"):
+            return "gcc"
+        return "gcc-" + self.triplet.replace("_", "-")
 
     def key(self, name: str) -> Key:
         """Look up a key."""
@@ -126,6 +138,11 @@ def names() -> list[str]:
     """List the machines."""
     modules = Path(__file__).with_name("machines").glob("*.py")
     return sorted(module.stem for module in modules if re.match("[a-z]", module.stem))
+
+
+def usual() -> list[str]:
+    """List the machines that are built without being named."""
+    return [name for name in names() if not load(name).on_demand]
 
 
 def load(name: str) -> Machine:

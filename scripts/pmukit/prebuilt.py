@@ -23,11 +23,11 @@ class Prebuilt:
 
 
 def _header(path: Path) -> bytes:
-    """Return a file's first 64 bytes. For a gzip file, return "gzip" and those of its content."""
+    """Return a file's first KiB. For a gzip file, return "gzip" and those of its content."""
     with contextlib.suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as content:
-        return b"gzip" + content.read(64)
+        return b"gzip" + content.read(1024)
     with open(path, "rb") as file:
-        return file.read(64)
+        return file.read(1024)
 
 
 def find(machine: Machine, path: Path) -> Prebuilt:

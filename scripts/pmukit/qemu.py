@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import TOP, cache, host, sources
+from . import TOP, cache, host, machine, sources
 from .step import JOBS, Step
 
 MODELS = TOP / "tools/qemu"
@@ -54,8 +54,9 @@ def build(target: str) -> Path:
 
 
 def build_all() -> Path:
-    """Return a folder with qemu-system-* for every target."""
-    folders = [build(target) for target in TARGETS]
+    """Return a folder with qemu-system-* for the usual machines."""
+    targets = {machine.load(name).qemu_target for name in machine.usual()}
+    folders = [build(target) for target in sorted(targets)]
 
     def make(step: Step, out: Path) -> None:
         step.run("ln", *(next(folder.glob("qemu-system-*")) for folder in folders), out)

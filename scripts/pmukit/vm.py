@@ -94,7 +94,8 @@ def _build(spec: Guest) -> tuple[Path, list[str]]:
     def build_kernel() -> Path:
         if isinstance(chosen, Prebuilt):
             return prebuilt.folder(machine, chosen, guest.programs(machine))
-        return kernel.build(machine, chosen, spec.config)
+        parts = dict.fromkeys([*chosen.split("+"), *machine.kernel_additions(spec.settings)])
+        return kernel.build(machine, "+".join(parts), spec.config)
 
     root, programs, linux, _ = together(lambda: rootfs.extended(machine, spec.packages),
                                         lambda: guest.programs(machine), build_kernel,

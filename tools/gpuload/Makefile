@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../target.mk
 
-# Of the guests, only arm64 has GPUs.
+# The armv7 and ppc64le guests have no GPUs.
 ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := gpuload
 MANUALS := gpuload.1
@@ -9,13 +9,13 @@ LIBRARIES := libhsa-runtime-gpuload.so
 DATA := algebra.cl algebra.hsaco image.cl image.hsaco
 endif
 PACKAGE := gpuload
-NEEDS_HEADERS = gelf.h=libelf-dev
+NEEDS_HEADERS = gelf.h=libelf-dev kfd.h=libhsakmt-dev
 NEEDS_COMMANDS = $(CLANG)=clang $(LLD)=lld
 
 include ../programs.mk
 
-$(OUTPUT)/gpuload: $(OUTPUT)/shader.o $(OUTPUT)/shader_object.o $(OUTPUT)/switch.o
-$(OUTPUT)/gpuload: LDLIBS += -lelf -ldl -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/gpuload'
+$(OUTPUT)/gpuload: $(addprefix $(OUTPUT)/,kfd.o shader.o shader_kfd.o shader_object.o switch.o)
+$(OUTPUT)/gpuload: LDLIBS += -lelf -lhsakmt -ldl -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/gpuload'
 $(OUTPUT)/libhsa-runtime-gpuload.so: $(OUTPUT)/runtime.pic.o
 
 $(OUTPUT)/%.gfx90a.o: %.cl $(MAKEFILE_LIST)

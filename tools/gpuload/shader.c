@@ -4,10 +4,10 @@
  */
 #include <dlfcn.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
-#include <linux/qemu_gpu_pc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,11 +18,9 @@
 
 #include "gpuload.h"
 #include "runtime.h"
-#include "shader_object.h"
+#include "shader.h"
 
 #define MAX_SECONDS	1000000
-/* Far from where Linux puts a process's own code, and the same in every process */
-#define LOAD_ADDRESS	0x7e0000000000ULL
 
 static const char usage[] =
 	"usage: gpuload shader [options] FILE KERNEL=WEIGHT... [then FILE KERNEL=WEIGHT...]...\n"
@@ -31,7 +29,7 @@ static const char usage[] =
 	"  --offset N       the object is embedded in FILE, from byte N to the end (0)\n"
 	"  --in-memory      announce it as a buffer, as if it were compiled at run time\n"
 	"  --runtime FILE   the library that announces it (libhsa-runtime-gpuload.so)\n"
-	"  --gpu N          use /dev/qemu-gpu-pcN (0)\n"
+	"  --gpu N          use /dev/qemu-gpu-pcN, or without that amdkfd's GPU N (0)\n"
 	"\n"
 	"FILE is an AMD GPU code object, such as /usr/local/share/gpuload/algebra.hsaco.\n"
 	"Its kernels share the waves by weight. Every object is loaded at the same address.\n";
@@ -44,12 +42,10 @@ struct options {
 	unsigned int gpu;
 };
 
-/* A code object's time on the GPU */
-struct turn {
-	struct shader_object object;
-	struct qemu_gpu_pc_range ranges[QEMU_GPU_PC_MAX_RANGES];
-	unsigned int count;
-	struct turn *next;
+/* The test device, or else the MI210 */
+struct gpu {
+	int fd;
+	struct kfd_gpu kfd;
 };
 
 static struct timespec parse_seconds(const char *text)
@@ -152,22 +148,46 @@ static void *look_up(void *runtime, const char *name)
 	return function;
 }
 
-static void run_turn(const struct turn *turn, const struct options *options, void *runtime, int gpu)
+static struct gpu open_gpu(unsigned int number)
+{
+	struct gpu gpu = {};
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/qemu-gpu-pc%u", number);
+	gpu.fd = open(path, O_RDWR);
+	if (gpu.fd < 0 && errno == ENOENT && !access("/dev/kfd", F_OK))
+		gpu.kfd = kfd_open(number);
+	else if (gpu.fd < 0)
+		err(1, "%s", path);
+	return gpu;
+}
+
+static void run_on_test_device(int fd, const struct turn *turn, struct timespec duration)
+{
+	struct qemu_gpu_pc_work work = { .ranges = (uintptr_t)turn->ranges, .count = turn->count };
+
+	if (ioctl(fd, QEMU_GPU_PC_RUN, &work))
+		err(1, "running %s", turn->object.path);
+	nanosleep(&duration, NULL);
+	if (ioctl(fd, QEMU_GPU_PC_STOP))
+		err(1, "stopping %s", turn->object.path);
+}
+
+static void run_turn(const struct turn *turn, const struct options *options, void *runtime,
+		     const struct gpu *gpu)
 {
 	typeof(gpuload_announce) *announce = look_up(runtime, "gpuload_announce");
 	typeof(gpuload_withdraw) *withdraw = look_up(runtime, "gpuload_withdraw");
-	struct qemu_gpu_pc_work work = { .ranges = (uintptr_t)turn->ranges, .count = turn->count };
 	struct link_map entry = {
 		.l_addr = LOAD_ADDRESS,
 		.l_name = shader_object_uri(&turn->object, options->in_memory),
 	};
 
 	announce(&entry);
-	if (ioctl(gpu, QEMU_GPU_PC_RUN, &work))
-		err(1, "running %s", turn->object.path);
-	nanosleep(&options->duration, NULL);
-	if (ioctl(gpu, QEMU_GPU_PC_STOP))
-		err(1, "stopping %s", turn->object.path);
+	if (gpu->fd < 0)
+		shader_run_on_kfd(&gpu->kfd, turn, options->duration);
+	else
+		run_on_test_device(gpu->fd, turn, options->duration);
 	withdraw(&entry);
 
 	/* Destroy the copy, so that a profiler which reads it too late gets wrong bytes. */
@@ -179,18 +199,11 @@ int shader_main(int argc, char **argv)
 {
 	struct options options = parse_options(argc, argv);
 	struct turn *turn = parse_turns(argv + optind, options.offset);
-	void *runtime;
-	char path[32];
-	int gpu;
+	struct gpu gpu = open_gpu(options.gpu);
+	void *runtime = dlopen(options.runtime, RTLD_NOW);
 
-	snprintf(path, sizeof(path), "/dev/qemu-gpu-pc%u", options.gpu);
-	gpu = open(path, O_RDWR);
-	if (gpu < 0)
-		err(1, "%s", path);
-
-	runtime = dlopen(options.runtime, RTLD_NOW);
 	for (; turn; turn = turn->next)
-		run_turn(turn, &options, runtime, gpu);
+		run_turn(turn, &options, runtime, &gpu);
 
 	return 0;
 }

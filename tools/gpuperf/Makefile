@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../target.mk
 
-# Of the guests, only arm64 has GPUs.
+# The armv7 and ppc64le guests have no GPUs.
 ifeq ($(filter arm powerpc,$(ARCH)),)
 PROGRAMS := gpuperf
 MANUALS := gpuperf.1

@@ -2,7 +2,6 @@
 /* What a distribution's boot scripts would do. */
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <net/if.h>
 #include <stdbool.h>
@@ -11,21 +10,23 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "setup.h"
 
 #define NSEC_PER_SEC	1000000000
 
-static int load(const char *path)
+/* Large drivers need small modules, and an attempt that fails has read the whole file. */
+static int smaller_first(const void *a, const void *b)
 {
-	int fd = open(path, O_RDONLY);
-	int error = fd < 0 || syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+	struct stat first = {}, second = {};
 
-	close(fd);
-	return error;
+	stat(*(char *const *)a, &first);
+	stat(*(char *const *)b, &second);
+	return (first.st_size > second.st_size) - (first.st_size < second.st_size);
 }
 
 char *setup_modules(const char *pattern)
@@ -38,6 +39,7 @@ char *setup_modules(const char *pattern)
 	char *text;
 
 	glob(pattern, 0, NULL, &found);
+	qsort(found.gl_pathv, found.gl_pathc, sizeof(*found.gl_pathv), smaller_first);
 	errors = calloc(found.gl_pathc + 1, sizeof(*errors));
 	report = open_memstream(&text, &size);
 	if (!errors || !report)
@@ -48,11 +50,11 @@ char *setup_modules(const char *pattern)
 		errors[i] = ENOENT;
 	do {
 		progress = false;
-		for (size_t i = 0; i < found.gl_pathc; i++) {
+		for (size_t i = 0; i < found.gl_pathc && !progress; i++) {
 			if (errors[i] != ENOENT)
 				continue;
-			errors[i] = load(found.gl_pathv[i]);
-			progress |= !errors[i];
+			errors[i] = module_load(found.gl_pathv[i]);
+			progress = !errors[i];
 		}
 	} while (progress);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How the driver of an AMD gfx9 GPU gets a PMU gpu_pc_N for it
+ * How the driver of an AMD GPU gets a PMU gpu_pc_N for it
  *
  * The PMU knows the register sequences. The GPU driver knows where the registers
  * are, when they may be touched, and which process has which PASID.
@@ -8,10 +8,10 @@
 #ifndef _LINUX_PERF_GPU_PC_H
 #define _LINUX_PERF_GPU_PC_H
 
-#include <linux/bits.h>
-#include <linux/sizes.h>
 #include <linux/types.h>
+#include <uapi/linux/perf_gpu_pc.h>
 
+#define GPU_PC_MAX_DIES		8
 #define GPU_PC_MAX_ENGINES	8
 #define GPU_PC_MAX_ARRAYS	2
 #define GPU_PC_MAX_CUS		16
@@ -21,14 +21,6 @@ struct device;
 struct gpu_pc;
 struct gpu_pc_host;
 struct pid;
-
-enum gpu_pc_segment {
-	GPU_PC_GC0,
-	GPU_PC_GC1,
-	GPU_PC_ATHUB,
-	GPU_PC_OSSSYS,
-	GPU_PC_SEGMENTS
-};
 
 /**
  * enum gpu_pc_access - the answer to a request for the registers
@@ -61,20 +53,27 @@ struct gpu_pc_host_ops {
 };
 
 /**
- * struct gpu_pc_trap_ops - what a GPU driver with a safe trap handler adds
- * @clock: return, in nanoseconds, the clock that the handler reads; locked
- * @quiesce: wait, for a bounded time, until no wave is inside the handler;
- *	not locked
- * @tick_ns: the length of one tick of that clock
- *
- * A host trap hits the waves of all processes. A first-level handler is safe if
- * it lets a wave go on unless GPU_PC_TRAP_FLAG is set for its process. These
- * operations are used only with CONFIG_GPU_PC_PMU_HOST_TRAP.
+ * struct gpu_pc_trap_ops - what the driver of an MI200 adds for host traps; locked
+ * @pin_vmids: keep every VMID that belongs to a process with a started session from
+ *	passing to a process without one. Return false if that cannot be done at once.
+ * @unpin_vmids: undo a @pin_vmids that succeeded
  */
 struct gpu_pc_trap_ops {
-	u64 (*clock)(struct gpu_pc_host *host);
-	void (*quiesce)(struct gpu_pc_host *host);
-	u32 tick_ns;
+	bool (*pin_vmids)(struct gpu_pc_host *host);
+	void (*unpin_vmids)(struct gpu_pc_host *host);
+};
+
+/**
+ * struct gpu_pc_die - a die with compute units, which AMD calls an XCC
+ * @gc_bases: the dword offsets of the first two segments of its GC registers
+ * @mapping_bank: on MI300, the value of IH_VMID_LUT_INDEX for its VMIDs
+ * @cus: a bit for each compute unit that it has, by shader engine and array. On RDNA a
+ *	bit stands for a workgroup processor, which is a pair of units.
+ */
+struct gpu_pc_die {
+	u32 gc_bases[2];
+	u32 mapping_bank;
+	u16 cus[GPU_PC_MAX_ENGINES][GPU_PC_MAX_ARRAYS];
 };
 
 /**
@@ -82,18 +81,22 @@ struct gpu_pc_trap_ops {
  * @dev: its device
  * @ops: its driver
  * @trap_ops: NULL unless it can take host traps
- * @bases: the dword offset of each segment of registers
- * @cus: a bit for each compute unit that it has, by shader engine and array
+ * @generation: the layout of its registers
+ * @dies: those that it lacks have no compute units
+ * @ih_base: the dword offset of the registers of OSSSYS
+ * @atc_base: that of ATHUB; only for GPU_PC_GFX9
  * @slots: the wave slots of one SIMD
- * @first_compute_vmid: lower VMIDs are for graphics, and the ATC lacks them
+ * @first_compute_vmid: lower VMIDs are for graphics
  * @pmu: private; NULL unless it is registered
  */
 struct gpu_pc_host {
 	struct device *dev;
 	const struct gpu_pc_host_ops *ops;
 	const struct gpu_pc_trap_ops *trap_ops;
-	u32 bases[GPU_PC_SEGMENTS];
-	u16 cus[GPU_PC_MAX_ENGINES][GPU_PC_MAX_ARRAYS];
+	enum gpu_pc_generation generation;
+	struct gpu_pc_die dies[GPU_PC_MAX_DIES];
+	u32 ih_base;
+	u32 atc_base;
 	unsigned int slots;
 	unsigned int first_compute_vmid;
 
@@ -103,38 +106,38 @@ struct gpu_pc_host {
 int gpu_pc_register(struct gpu_pc_host *host);
 void gpu_pc_unregister(struct gpu_pc_host *host);
 
-/* In the flag word of a process's first-level trap handler */
-#define GPU_PC_TRAP_FLAG	BIT_ULL(1)
-/* Enough for one trap on the largest GPU */
-#define GPU_PC_BUFFER_ENTRIES	(GPU_PC_MAX_ENGINES * GPU_PC_MAX_ARRAYS * GPU_PC_MAX_CUS)
-#define GPU_PC_BUFFER_SIZE	(SZ_64 * (1 + 2 * GPU_PC_BUFFER_ENTRIES))
-
-struct gpu_pc_buffer;
-
 /**
- * struct gpu_pc_process - a GPU address space that can take host traps
- * @owner: its thread group
- * @flags: the flag word of its first-level handler. While the process is
- *	added, the GPU driver must not write it.
- * @buffer: GPU_PC_BUFFER_SIZE zeroed bytes for its second-level handler,
- *	coherent between the CPU's atomic operations and the GPU's
- * @node: private
- * @half: private; the half of the buffer that the GPU is filling
- * @claimed: private; the entries of the other half that are yet to be read
- * @swapped: private; when the GPU left that half
+ * struct gpu_pc_trap_session - a process's request for host traps; all private
+ * @pc: its PMU
+ * @node: its place among the PMU's sessions; empty once the GPU has gone
+ * @pasid: its address space
+ * @started: its waves are being trapped
  */
-struct gpu_pc_process {
-	struct pid *owner;
-	__le64 *flags;
-	struct gpu_pc_buffer *buffer;
-
+struct gpu_pc_trap_session {
+	struct gpu_pc *pc;
 	struct list_head node;
-	unsigned int half;
-	u32 claimed;
-	u64 swapped;
+	u16 pasid;
+	bool started;
 };
 
-void gpu_pc_add_process(struct gpu_pc_host *host, struct gpu_pc_process *process);
-void gpu_pc_remove_process(struct gpu_pc_host *host, struct gpu_pc_process *process);
+/**
+ * struct gpu_pc_trap_intervals - the times from one host trap to the next
+ * @min_us: the least that a session can have
+ * @max_us: the most
+ * @current_us: what the GPU's sessions have, or 0 if there are none
+ */
+struct gpu_pc_trap_intervals {
+	u64 min_us;
+	u64 max_us;
+	u64 current_us;
+};
+
+/* These exist only with CONFIG_GPU_PC_PMU_HOST_TRAP, and may sleep. */
+int gpu_pc_trap_query(struct gpu_pc_host *host, struct gpu_pc_trap_intervals *intervals);
+int gpu_pc_trap_create(struct gpu_pc_host *host, struct gpu_pc_trap_session *session, u16 pasid,
+		       u64 interval_us);
+int gpu_pc_trap_start(struct gpu_pc_trap_session *session);
+int gpu_pc_trap_stop(struct gpu_pc_trap_session *session);
+void gpu_pc_trap_destroy(struct gpu_pc_trap_session *session);
 
 #endif

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The GPU of the machine arm64 that switches contexts."""
+"""The GPU that switches contexts."""
 
 from ..machine import Device, Key, Settings
 
 GPU = Device("ctxsw", "ctxsw0")
 
-COUNT = Key("ctxsw.gpus", "how many there are; hwctl reaches only the first", ("1", "2"))
+COUNT = Key("ctxsw.gpus", "how many there are; hwctl reaches only the first", ("1", "2", "0"))
 PROPERTIES = (
     GPU.number("records", "size of the ring, from the next bind", 8192, 64, 16384),
     GPU.choice("enable-bit", "the firmware has the enable bit, from the next bind", "off", "on"),

@@ -47,7 +47,7 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
 
 def _kernel_arguments(settings: Settings) -> list[str]:
-    arguments = ["console=ttyAMA0"]
+    arguments = ["console=ttyAMA0", *_gpu_pc.kernel_arguments(settings)]
     if settings["el"] in ("nvhe", "protected"):
         arguments.append(f"kvm-arm.mode={settings['el']}")
     if settings["pmu.nmi"] == "on":
@@ -61,4 +61,4 @@ MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu"
                   image_magic=rb"(gzip)?.{56}ARMd|MZ..zimg",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS,
                   qemu_arguments=_qemu_arguments, kernel_arguments=_kernel_arguments,
-                  unbooted_variants=("gpu-hosts",))
+                  kernel_additions=_gpu_pc.kernel_additions, unbooted_variants=("gpu-hosts",))

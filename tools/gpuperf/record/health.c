@@ -22,14 +22,11 @@
 #define SAMPLE_LIMIT	"/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* The format of the events of gpu_pc_N */
-#define METHOD_SHIFT	4
 enum outcome { SAMPLES, EMPTY, JUNK, TORN, OWNERLESS, LOST, OUTCOMES };
-static const char *const method_names[] = { "wave_read", "host_trap" };
 
-/* One method on one GPU */
+/* The counts of one GPU */
 struct sampler {
 	int gpu;
-	uint64_t method;
 	int fds[OUTCOMES];
 	bool gone;
 };
@@ -54,12 +51,6 @@ static long read_number(char *path)
 static long pmu_number(int gpu, const char *file)
 {
 	return read_number(format(PMUS PC_PMU_PREFIX "%d/%s", gpu, file));
-}
-
-static long session_number(const struct sampler *sampler, const char *file)
-{
-	return read_number(format(PMUS PC_PMU_PREFIX "%d/%s/%s", sampler->gpu,
-				  method_names[sampler->method], file));
 }
 
 char **health_default_events(void)
@@ -95,10 +86,7 @@ static void explain_refusal(const struct sampler *sampler, uint64_t interval)
 		     interval);
 	case EBUSY:
 		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d is in use with interval=%ld; %s", gpu,
-		     session_number(sampler, "interval"), "give that interval, or none");
-	case EOPNOTSUPP:
-		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d lacks the method %s; leave method= out", gpu,
-		     method_names[sampler->method]);
+		     pmu_number(gpu, "wave_read/interval"), "give that interval, or none");
 	case ENODEV:
 		errx(EXIT_OWN_FAULT, "the GPU of " PC_PMU_PREFIX "%d is gone; bind its driver",
 		     gpu);
@@ -117,7 +105,7 @@ static uint64_t term(const char *terms, const char *name)
 
 static void open_sampler(int gpu, const char *terms)
 {
-	struct sampler sampler = { .gpu = gpu, .method = term(terms, "method=") };
+	struct sampler sampler = { .gpu = gpu };
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = pmu_number(gpu, "type"),
@@ -127,16 +115,15 @@ static void open_sampler(int gpu, const char *terms)
 
 	if ((int)attr.type < 0)
 		errx(EXIT_OWN_FAULT, "there is no PMU " PC_PMU_PREFIX "%d", gpu);
-	if (sampler.method >= sizeof(method_names) / sizeof(*method_names))
-		errx(EXIT_OWN_FAULT, "method= is 0 for wave_read or 1 for host_trap");
+	if (term(terms, "method="))
+		errx(EXIT_OWN_FAULT, "perf samples only by wave_read; leave method= out");
 	for (size_t i = 0; i < sampler_count; i++) {
-		if (samplers[i].gpu == gpu && samplers[i].method == sampler.method)
+		if (samplers[i].gpu == gpu)
 			return;
 	}
 
-	/* Counting the samples too would make host_trap trap processes that pid= leaves out. */
 	for (int outcome = EMPTY; outcome < OUTCOMES; outcome++) {
-		attr.config = sampler.method << METHOD_SHIFT | outcome;
+		attr.config = outcome;
 		sampler.fds[outcome] = syscall(SYS_perf_event_open, &attr, -1,
 					       (int)pmu_number(gpu, "cpumask"), -1,
 					       PERF_FLAG_FD_CLOEXEC);
@@ -176,7 +163,8 @@ void health_stop(void)
 	tell_all(PERF_EVENT_IOC_DISABLE);
 	/* The events of a GPU that has gone stop being its users, also if it is back. */
 	for (size_t i = 0; i < sampler_count; i++)
-		samplers[i].gone = session_number(&samplers[i], "users") < OUTCOMES - EMPTY;
+		samplers[i].gone = pmu_number(samplers[i].gpu, "wave_read/users") <
+				   OUTCOMES - EMPTY;
 }
 
 /* A healthy GPU has a few failures too, so under 1% of them is not worth a word. */

@@ -27,7 +27,7 @@ def patterns(pages):
 
 class Abi(unittest.TestCase):
     def test_pages_and_files_agree(self):
-        files = [file for name in machine.names() for file in subprocess.run(
+        files = [file for name in machine.usual() for file in subprocess.run(
             [TOP / "scripts/vm", name, "--", "sh", "-c", LIST], stdout=subprocess.PIPE,
             text=True).stdout.split() if not PERF_CORE.search(file)]
         ours = patterns((TOP / "Documentation/ABI/testing").iterdir())

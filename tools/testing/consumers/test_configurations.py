@@ -59,7 +59,7 @@ class Configurations(unittest.TestCase):
 
     def test_olddefconfig_turns_nothing_on(self):
         ours = "|".join(re.findall(r"^config (\w+)", (TOP / "Kconfig").read_text(), re.M))
-        for name in machine.names():
+        for name in machine.usual():
             with (Step("olddefconfig", cache.work("logs") / "olddefconfig.log") as step,
                   kernel.configured(step, machine.load(name), "off") as tree):
                 config = tree.objects / ".config"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""nouveau and amdgpu link as modules with our parts in them. Nothing here can run them."""
+"""nouveau links as a module with our part in it. Nothing here can run it."""
 
 import subprocess
 import unittest
@@ -19,6 +19,3 @@ class Hosts(unittest.TestCase):
         calls = {name.removeprefix("gpu_fecs_") for name in imports("nouveau.ko")}
         self.assertLessEqual({"register", "unregister", "engine_up", "engine_down", "engine_hung",
                               "header", "add_context", "remove_context"}, calls)
-
-    def test_amdgpu(self):
-        self.assertLessEqual({"gpu_pc_register", "gpu_pc_unregister"}, set(imports("amdgpu.ko")))

@@ -63,3 +63,8 @@ class Full(unittest.TestCase):
         self.assertEqual(list(shown), list(promised))
         for driver, pattern in promised.items():
             self.assertRegex(shown[driver], pattern)
+
+    def test_amdgpu_is_shown_on_request(self):
+        text = subprocess.check_output(["make", "-sC", TOP, "demo", "DRIVER=amdgpu"],
+                                       stderr=subprocess.STDOUT, text=True)
+        self.assertRegex(text, r"(?s)active_cu_number 110.* \[\.\] matmul +algebra\.cl:\d+\n")

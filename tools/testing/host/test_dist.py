@@ -15,6 +15,8 @@ from pmukit.step import ENVIRONMENT, JOBS
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
+TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdw-dev", "libhsakmt-dev", "lld")
+
 
 def run(*command, cwd=None):
     result = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, text=True, stdout=subprocess.PIPE,
@@ -58,7 +60,7 @@ class Dist(unittest.TestCase):
         self.assertNotIn("***", cover)
 
     def test_quick_tools_install_with_help_and_manuals(self):
-        host.require("bpftool", "clang", "groff-base", "libbpf-dev", "libdw-dev", "lld")
+        host.require(*TOOLS_NEED, "groff-base")
         root = self.folder / "staged; root"
         run("make", f"-j{JOBS}", "install", f"DESTDIR={root}", "PREFIX=/usr", "CFLAGS=-Werror",
             cwd=self.unpack())
@@ -81,7 +83,7 @@ class Dist(unittest.TestCase):
         self.assertEqual(list(root.rglob("gpuload")), [])
 
     def test_quick_install_names_the_missing_packages_before_it_starts(self):
-        host.require("bpftool", "clang", "libbpf-dev", "libdw-dev")
+        host.require(*TOOLS_NEED)
         (self.folder / "elfutils").mkdir()
         (self.folder / "elfutils/libdwfl.h").write_text("#error\n")
         with self.assertRaisesRegex(AssertionError, "apt install libdw-dev lld\n"):

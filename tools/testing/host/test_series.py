@@ -11,7 +11,8 @@ from pmukit.step import Step
 # The least that reaches all our code. The GPUs' drivers are modules, which vmlinux leaves out.
 COMMON = "EXPERT SMP HOTPLUG_CPU PERF_EVENTS KUNIT MODULES"
 SYMBOLS = {
-    "arm64": "ARM_PMU ARM_PMUV3 VIRTUALIZATION KVM PCI PM DRM=m DRM_NOUVEAU=m DRM_AMDGPU=m",
+    "arm64": "ARM_PMU ARM_PMUV3 VIRTUALIZATION KVM PCI PM DRM=m DRM_NOUVEAU=m DRM_AMDGPU=m "
+             "HSA_AMD",
     "armv7": "MMU ARCH_MULTIPLATFORM ARCH_MULTI_V7 ARCH_VIRT AEABI ARM_PMU ARM_V7_PMU",
     "ppc64le": "PPC64 PPC_BOOK3S_64 CPU_LITTLE_ENDIAN PPC_PSERIES HV_PERF_CTRS SUSPEND",
 }
@@ -24,7 +25,7 @@ OURS = re.findall(r"^config (\w+)", (TOP / "Kconfig").read_text(), re.M)
 class Series(unittest.TestCase):
     def build_each_step(self, name):
         target = machine.load(name)
-        host.require(*kernel.PACKAGES, "git", f"gcc-{target.triplet}")
+        host.require(*kernel.PACKAGES, "git", target.compiler_package)
         work = cache.work(f"series-{name}")
         with cache.lock(work.name), Step(work.name, work / "log") as step:
             series.write(work / "patches")
@@ -40,13 +41,13 @@ class Series(unittest.TestCase):
                                    re.M)
                 if patch.name.startswith("0001") or re.search(CONCERNS[name], " ".join(names)):
                     tree.make(f"KCONFIG_ALLCONFIG={work / 'wanted'}", "allnoconfig")
-                    tree.make("vmlinux", *(file[:-1] + "o" for file in names
+                    tree.make("vmlinux", *(kernel.object_target(file) for file in names
                                            if re.fullmatch(r"drivers/gpu/.*\.c", file)))
             return subprocess.check_output([f"{target.triplet}-nm", "-j", tree.objects / "vmlinux"],
                                            text=True).split()
 
     def test_arm64(self):
-        self.assertLessEqual({"arm_brbe_probe", "gpu_fecs_register", "gpu_pc_add_process"},
+        self.assertLessEqual({"arm_brbe_probe", "gpu_fecs_register", "gpu_pc_trap_create"},
                              set(self.build_each_step("arm64")))
 
     def test_armv7(self):

@@ -141,7 +141,7 @@ class Perf(InFolder):
 
     def test_full_archive_annotate_kcore_and_system_calls(self):
         instruction = r"\n +\d+\.\d\d +: +[0-9a-f]+: +[a-z]+"
-        for name in machine.names():
+        for name in machine.usual():
             with self.subTest(name):
                 user, kernel, archive, calls = self.output(f"""
                     {self.RECORD} wordsort; perf annotate --stdio -s compare; echo @@@
@@ -179,7 +179,7 @@ class FullPackages(InFolder):
 
     def test_packages_run_by_their_usual_names_and_are_cached(self):
         options = "--package", "lua5.4", "--package", "sqlite3"
-        for name in machine.names():
+        for name in machine.usual():
             self.assertEqual(self.output("lua -e 'print(6 * 7)'; sqlite3 :memory: 'select 43'",
                                          *options, name=name), "42\n43\n")
         self.assertEqual(shell("lua -v", *options).stderr, "")

@@ -99,7 +99,7 @@ class Quick(InFolder):
 class Full(InFolder):
     def test_the_printed_line_attaches_gdb(self):
         host.require("gdb-multiarch")
-        for name in machine.names():
+        for name in machine.usual():
             with self.subTest(name), subprocess.Popen(
                     [VM, name, "--gdb", "--hang-after", "5", "--", "sh", "-c", "sync; exit 3"],
                     stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:

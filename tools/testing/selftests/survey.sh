@@ -72,6 +72,11 @@ gpu_pc_probes_are_made() {
 				     paste -sd,)" sleep 2 && grep -q '^[1-9]' out
 }
 
+# A wave says in which compute unit it is, and that has to be the one that was selected.
+gpu_pc_probes_reach_their_units() {
+	try grep -H '' "$devices"/gpu_pc_*/wave_read/misdirected && ! grep -qv ':0$' out
+}
+
 tests=()
 when() {
 	compgen -G "$devices/$1" >/dev/null && tests+=("${@:2}")
@@ -81,6 +86,6 @@ when '*/caps/branches' brbe_branches_are_the_users_own
 when 'armv7_*/increment' armv7_events_count armv7_samples_on_every_cpu
 when hv_gpci/format/level hv_gpci_events_count
 when 'gpu_ctxsw_*' gpu_ctxsw_events_open gpu_ctxsw_ring_makes_sense
-when 'gpu_pc_*' gpu_pc_events_count gpu_pc_probes_are_made
+when 'gpu_pc_*' gpu_pc_events_count gpu_pc_probes_are_made gpu_pc_probes_reach_their_units
 
 run_all "${tests[@]}"

@@ -1,25 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The round robin over the wave slots of a compute unit
+ * The round robin over the compute units, and over the wave slots of each
  */
 #ifndef GPU_PC_CURSOR_H
 #define GPU_PC_CURSOR_H
 
-#include "gfx9.h"
+#include "layout.h"
 
-/* The slot that a round looks at, in every compute unit */
+/* The next unit to probe, and the number of the round, modulo the slots of a unit */
 struct gpu_pc_cursor {
-	u8 simd;
-	u8 slot;
+	unsigned int unit;
+	unsigned int round;
 };
 
-static inline void gpu_pc_cursor_advance(struct gpu_pc_cursor *cursor, unsigned int slots)
+/*
+ * Each unit is one slot ahead of the unit before it. Work that leaves most slots empty
+ * tends to use the same ones in every unit, and would otherwise be seen in few rounds.
+ */
+static inline u8 gpu_pc_cursor_slot(const struct gpu_pc_cursor *cursor, unsigned int slots)
 {
-	if (++cursor->slot < slots)
+	return (cursor->round + cursor->unit) % slots;
+}
+
+static inline u8 gpu_pc_cursor_simd(const struct gpu_pc_cursor *cursor, unsigned int slots)
+{
+	return (cursor->round + cursor->unit) / slots % GPU_PC_SIMDS;
+}
+
+static inline void gpu_pc_cursor_advance(struct gpu_pc_cursor *cursor, unsigned int units,
+					 unsigned int slots)
+{
+	if (++cursor->unit < units)
 		return;
 
-	cursor->slot = 0;
-	cursor->simd = (cursor->simd + 1) % GFX9_SIMDS;
+	cursor->unit = 0;
+	cursor->round = (cursor->round + 1) % (GPU_PC_SIMDS * slots);
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <uapi/linux/perf_gpu_pc.h>
 
-#include "gfx9.h"
+#include "layout.h"
 
 /* The outcome of a probe. These are also the numbers of the events. */
 enum gpu_pc_outcome {
@@ -24,13 +24,16 @@ enum gpu_pc_outcome {
 struct gpu_pc_guard {
 	u32 status;
 	u32 hw_id;
+	u32 hw_id2;
 	u32 mapping;
 	u32 pc_hi;
 };
 
+/* A register that the generation lacks is 0. */
 struct gpu_pc_reading {
 	struct gpu_pc_guard before;
 	u32 pc_lo;
+	u32 state;
 	struct gpu_pc_guard after;
 };
 
@@ -42,27 +45,17 @@ struct gpu_pc_hit {
 	struct gpu_pc_wave wave;
 };
 
-/* The GPU's clock, as seen from gpu_pmu_now() */
-struct gpu_pc_clock {
-	u32 tick_ns;
-	/* What to add to its nanoseconds, modulo 2^64 */
-	u64 offset;
-};
-
 /* No register that this driver reads can hold either value. */
 static inline bool gpu_pc_is_junk(u32 word)
 {
-	return word == GFX9_JUNK || word == GFX9_DEAD;
+	return word == GPU_PC_NO_ANSWER || word == GPU_PC_NO_DEVICE;
 }
 
-enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_reading *reading,
+u8 gpu_pc_decode_vmid(const struct gpu_pc_layout *layout, const struct gpu_pc_guard *guard);
+enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_layout *layout,
+					  const struct gpu_pc_reading *reading,
 					  struct gpu_pc_hit *hit);
-u16 gpu_pc_decode_pasid(u32 mapping, bool compute);
+u16 gpu_pc_decode_pasid(u32 mapping, bool from_atc);
 u64 gpu_pc_location(const struct gpu_pc_wave *wave);
-
-void gpu_pc_clock_adjust(struct gpu_pc_clock *clock, u64 before, u64 gpu_ns, u64 after);
-enum gpu_pc_outcome gpu_pc_decode_entry(const struct gpu_pc_entry *entry,
-					const struct gpu_pc_clock *clock, u64 earliest, u64 latest,
-					struct gpu_pc_hit *hit);
 
 #endif

@@ -1,260 +1,288 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The method host_trap, in which waves trap into a handler that stores their PCs
+ * The method host_trap, in which waves trap into their own process's handler
  *
- * One command traps a slot in every compute unit, whichever process's wave is in
- * it. A flag for each process decides whether its waves write a sample or just
- * continue.
+ * The handler stores the sample for its process, so the kernel only sends the traps. A
+ * process that expects none would fault or halt in its handler, and amdkfd's
+ * first-level handler passes every trap on. So each command names the VMID of a process
+ * that has started a session, and is sent while that VMID cannot change its owner.
  */
 #include <linux/delay.h>
+#include <linux/device.h>
 #include <linux/export.h>
 
 #include "pc.h"
 
-/* A trap that has not finished after this time is taken to have failed. */
+/* A trap that is still pending after this time is taken to have failed. */
 #define TRAP_TIMEOUT_NS		(100 * NSEC_PER_MSEC)
-#define TRAP_POLL_US		100
-/* With intervals over this, a round waits a little for its own samples. */
-#define LONG_INTERVAL_NS	(20 * NSEC_PER_MSEC)
-#define COLLECT_DELAY_US		1000
+#define TRAP_POLL_US		20
 
-/* Return GPU_PC_EMPTY if no trap is pending, GPU_PC_LOST if one is, or GPU_PC_JUNK. */
-static enum gpu_pc_outcome gpu_pc_check_array(struct gpu_pc_host *host, u32 selector)
+static bool gpu_pc_array_is_clear(struct gpu_pc_host *host, u32 selector)
 {
 	u32 status;
 
-	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, selector | GRBM_INSTANCE_BROADCAST);
-	status = gpu_pc_read_sq(host, SQ_HOSTTRAP_STATUS);
+	gpu_pc_select(host, 0, selector | GPU_PC_SELECT_ALL_INSTANCES);
+	status = gpu_pc_read_sq(host, 0, GPU_PC_TRAP_STATUS);
 	if (gpu_pc_is_junk(status))
-		return GPU_PC_JUNK;
+		return false;
 
 	/* While the override bit is set, the count of pending traps is invalid. */
-	if (status & SQ_HOSTTRAP_OVERRIDE) {
-		gpu_pc_write(host, GPU_PC_GC0, SQ_HOSTTRAP_STATUS, SQ_HOSTTRAP_OVERRIDE);
-		return GPU_PC_EMPTY;
+	if (status & GPU_PC_TRAP_OVERRIDE) {
+		gpu_pc_write_sq(host, 0, GPU_PC_TRAP_STATUS, GPU_PC_TRAP_OVERRIDE);
+		return true;
 	}
-	return status ? GPU_PC_LOST : GPU_PC_EMPTY;
+	return !status;
 }
 
-/* As gpu_pc_check_array(), for all arrays. This releases the GPU driver's lock. */
-static enum gpu_pc_outcome gpu_pc_check_and_unlock(struct gpu_pc *pc)
+/* Tell whether every array says that no trap is pending. The caller has locked the GPU. */
+static bool gpu_pc_traps_are_clear(struct gpu_pc *pc)
 {
-	enum gpu_pc_outcome outcome = GPU_PC_EMPTY;
-	struct gpu_pc_host *host = pc->host;
-	u32 checked = GRBM_BROADCAST;
+	u32 checked = GPU_PC_SELECT_ALL;
+	bool clear = true;
 
-	for (unsigned int i = 0; i < pc->cu_count && outcome == GPU_PC_EMPTY; i++) {
-		u32 selector = gpu_pc_select_array(&pc->cus[i]);
+	for (unsigned int i = 0; i < pc->cu_count && clear; i++) {
+		u32 selector = gpu_pc_array_selector(&pc->cus[i]);
 
 		if (selector != checked)
-			outcome = gpu_pc_check_array(host, selector);
+			clear = gpu_pc_array_is_clear(pc->host, selector);
 		checked = selector;
 	}
-	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, GRBM_BROADCAST);
-	host->ops->unlock(host);
-	return outcome;
+	gpu_pc_select(pc->host, 0, GPU_PC_SELECT_ALL);
+	return clear;
 }
 
-static void gpu_pc_trigger(struct gpu_pc_sampler *sampler)
+static bool gpu_pc_vmid_wants_traps(struct gpu_pc *pc, u8 vmid)
 {
-	struct gpu_pc_cursor *cursor = &sampler->cursor;
-	struct gpu_pc *pc = sampler->pc;
 	struct gpu_pc_host *host = pc->host;
-	u64 before, gpu_ns;
+	u32 mapping = host->ops->read(host, host->atc_base + GPU_PC_ATC_MAPPING + vmid);
+	u16 pasid = gpu_pc_decode_pasid(mapping, true);
+	struct gpu_pc_trap_session *session;
 
-	if (!gpu_pc_lock_host(sampler, pc->cu_count))
-		return;
-
-	before = gpu_pmu_now();
-	gpu_ns = host->trap_ops->clock(host);
-	gpu_pc_clock_adjust(&pc->traps.clock, before, gpu_ns, gpu_pmu_now());
-
-	gpu_pc_write(host, GPU_PC_GC1, GRBM_GFX_INDEX, GRBM_BROADCAST);
-	gpu_pc_write(host, GPU_PC_GC0, SQ_CMD,
-		     FIELD_PREP(SQ_CMD_CMD, SQ_CMD_TRAP) |
-		     FIELD_PREP(SQ_CMD_DATA, SQ_CMD_SAMPLING_TRAP_ID) |
-		     FIELD_PREP(SQ_CMD_WAVE_ID, cursor->slot) |
-		     FIELD_PREP(SQ_CMD_SIMD_ID, cursor->simd));
-	host->ops->unlock(host);
-
-	pc->traps.awaited += pc->cu_count;
-	gpu_pc_cursor_advance(cursor, pc->slots);
-}
-
-/* Collect from all processes. Return when the oldest incomplete half was swapped, or U64_MAX. */
-static u64 gpu_pc_collect_all(struct gpu_pc_sampler *sampler)
-{
-	struct gpu_pc_process *process;
-	u64 oldest = U64_MAX;
-
-	list_for_each_entry(process, &sampler->pc->traps.processes, node) {
-		gpu_pc_buffer_collect(sampler, process);
-		if (process->claimed)
-			oldest = min(oldest, process->swapped);
+	list_for_each_entry(session, &pc->trap_sessions, node) {
+		if (session->started && session->pasid == pasid)
+			return true;
 	}
-	return oldest;
+	return false;
 }
 
-/* An empty slot writes no entry, so probes that are unanswered at the end count as empty. */
-static void gpu_pc_count_unanswered(struct gpu_pc_sampler *sampler)
+/* Trap the cursor's slot in every compute unit. Return false if that cannot be done now. */
+static bool gpu_pc_send_traps(struct gpu_pc *pc)
 {
-	sampler->counts[GPU_PC_EMPTY] += sampler->pc->traps.awaited;
-	sampler->pc->traps.awaited = 0;
+	struct gpu_pc_cursor *cursor = &pc->host_trap.cursor;
+	struct gpu_pc_host *host = pc->host;
+	u32 command = FIELD_PREP(GPU_PC_COMMAND_KIND, GPU_PC_COMMAND_TRAP) |
+		      FIELD_PREP(GPU_PC_COMMAND_DATA, GPU_PC_SAMPLING_TRAP_ID) |
+		      FIELD_PREP(GPU_PC_COMMAND_SLOT, gpu_pc_cursor_slot(cursor, pc->slots)) |
+		      FIELD_PREP(GPU_PC_COMMAND_SIMD, gpu_pc_cursor_simd(cursor, pc->slots)) |
+		      GPU_PC_COMMAND_CHECK_VMID;
+
+	if (!gpu_pc_traps_are_clear(pc) || !host->trap_ops->pin_vmids(host))
+		return false;
+
+	for (u8 vmid = host->first_compute_vmid; vmid < GPU_PC_VMIDS; vmid++) {
+		if (gpu_pc_vmid_wants_traps(pc, vmid))
+			gpu_pc_write_sq(host, 0, GPU_PC_COMMAND,
+					command | FIELD_PREP(GPU_PC_COMMAND_VMID, vmid));
+	}
+	/* Writes are posted, and a read makes sure that the last command has arrived. */
+	gpu_pc_read_sq(host, 0, GPU_PC_TRAP_STATUS);
+	host->trap_ops->unpin_vmids(host);
+
+	gpu_pc_cursor_advance(cursor, 1, pc->slots);
+	return true;
 }
 
-/* Wait for the traps in flight, and report their samples. */
-static void gpu_pc_finish_traps(struct gpu_pc_sampler *sampler)
+static void gpu_pc_trap_step(struct gpu_pc_sampler *sampler, u64 missed)
+{
+	enum gpu_pc_access access = gpu_pc_lock_host(sampler);
+	struct gpu_pc *pc = sampler->pc;
+
+	if (access == GPU_PC_GRANTED) {
+		missed += !gpu_pc_send_traps(pc);
+		pc->host->ops->unlock(pc->host);
+	} else if (access == GPU_PC_UNAVAILABLE) {
+		missed++;
+	}
+	WRITE_ONCE(pc->traps_skipped, pc->traps_skipped + missed);
+}
+
+/* The caller holds the sampler's mutex, so no new trap is sent meanwhile. */
+static void gpu_pc_wait_for_traps(struct gpu_pc *pc)
 {
 	u64 deadline = gpu_pmu_now() + TRAP_TIMEOUT_NS;
-	struct gpu_pc *pc = sampler->pc;
-	struct gpu_pc_host *host = pc->host;
-	struct gpu_pc_process *process;
 
-	while (host->ops->lock(host) == GPU_PC_GRANTED &&
-	       gpu_pc_check_and_unlock(pc) == GPU_PC_LOST && gpu_pmu_now() < deadline)
+	/* A GPU that cannot be locked has no waves. */
+	while (gpu_pc_lock_host(&pc->host_trap) == GPU_PC_GRANTED) {
+		bool clear = gpu_pc_traps_are_clear(pc);
+
+		pc->host->ops->unlock(pc->host);
+		if (clear)
+			return;
+		if (gpu_pmu_now() > deadline) {
+			dev_warn_ratelimited(pc->host->dev, "a host trap is still pending\n");
+			return;
+		}
 		fsleep(TRAP_POLL_US);
-	host->trap_ops->quiesce(host);
-
-	guard(mutex)(&sampler->mutex);
-	list_for_each_entry(process, &pc->traps.processes, node)
-		gpu_pc_buffer_drain(sampler, process);
-	gpu_pc_count_unanswered(sampler);
-	gpu_pc_report(sampler);
-}
-
-/* Take the samples of earlier rounds, and start one more if @trigger. */
-static void gpu_pc_trap_pass(struct gpu_pc_sampler *sampler, bool trigger)
-{
-	struct gpu_pc *pc = sampler->pc;
-	unsigned int probes = trigger ? pc->cu_count : 0;
-	bool clear = false;
-	u64 oldest;
-
-	mutex_lock(&sampler->mutex);
-	if (gpu_pc_lock_host(sampler, probes)) {
-		enum gpu_pc_outcome outcome = gpu_pc_check_and_unlock(pc);
-
-		clear = outcome == GPU_PC_EMPTY;
-		if (!clear)
-			sampler->counts[outcome] += probes;
-	}
-
-	oldest = gpu_pc_collect_all(sampler);
-	if (clear && oldest == U64_MAX)
-		gpu_pc_count_unanswered(sampler);
-	if (clear && trigger)
-		gpu_pc_trigger(sampler);
-	gpu_pc_report(sampler);
-	mutex_unlock(&sampler->mutex);
-
-	/* A reset kills waves in the handler, and their half would block the buffer for good. */
-	if (oldest != U64_MAX && gpu_pmu_now() - oldest > TRAP_TIMEOUT_NS)
-		gpu_pc_finish_traps(sampler);
-}
-
-static void gpu_pc_trap_round(struct gpu_pc_sampler *sampler)
-{
-	gpu_pc_trap_pass(sampler, true);
-
-	if (sampler->sched.interval > LONG_INTERVAL_NS) {
-		fsleep(COLLECT_DELAY_US);
-		gpu_pc_trap_pass(sampler, false);
 	}
 }
 
-static void gpu_pc_trap_collect(struct gpu_pc_sampler *sampler)
+static void gpu_pc_trap_follow(struct gpu_pmu *pmu, void *argument)
 {
-	gpu_pc_collect_all(sampler);
-	gpu_pc_report(sampler);
+	struct gpu_pc_sampler *sampler = &to_gpu_pc(pmu)->host_trap;
+	struct gpu_pc_trap_session *session = argument;
+
+	if (session->started)
+		gpu_pc_sampler_start(sampler, session, gpu_pmu_now(), true);
+	else
+		gpu_pc_sampler_stop(sampler, session);
 }
 
-static void gpu_pc_set_flag(struct gpu_pc_process *process, bool on)
+static int gpu_pc_trap_switch(struct gpu_pc_trap_session *session, bool started)
 {
-	u64 flags = le64_to_cpu(READ_ONCE(*process->flags)) & ~GPU_PC_TRAP_FLAG;
+	struct gpu_pc *pc = session->pc;
 
-	WRITE_ONCE(*process->flags, cpu_to_le64(on ? flags | GPU_PC_TRAP_FLAG : flags));
+	lockdep_assert_held(&pc->pmu.mutex);
+	if (list_empty(&session->node))
+		return -ENODEV;
+	if (session->started == started)
+		return -EALREADY;
+
+	guard(mutex)(&pc->host_trap.mutex);
+	session->started = started;
+	gpu_pmu_call(&pc->pmu, gpu_pc_trap_follow, session);
+	if (!started)
+		gpu_pc_wait_for_traps(pc);
+	return 0;
 }
 
-/* The handler slows a process down, so enable it only while some event follows that process. */
-static void gpu_pc_set_flags(struct gpu_pmu *pmu, void *unused)
+static void gpu_pc_trap_end(struct gpu_pc_trap_session *session)
 {
-	struct gpu_pc_process *process;
-	struct gpu_event *event;
+	struct gpu_pc_sampler *sampler = &session->pc->host_trap;
 
-	list_for_each_entry(process, &to_gpu_pc(pmu)->traps.processes, node) {
-		bool wanted = false;
+	if (list_empty(&session->node))
+		return;
 
-		list_for_each_entry(event, &pmu->events, node)
-			wanted |= FIELD_GET(GPU_PC_CONFIG_METHOD, event->id) == GPU_PC_HOST_TRAP &&
-				  event->running && gpu_event_follows(event, process->owner);
-		gpu_pc_set_flag(process, wanted);
-	}
+	gpu_pc_trap_switch(session, false);
+	scoped_guard(mutex, &sampler->mutex)
+		list_del_init(&session->node);
+	gpu_pc_sampler_close(sampler);
 }
 
-static void gpu_pc_trap_follow(struct gpu_pc_sampler *sampler)
+void gpu_pc_host_trap_attach(struct gpu_pc *pc)
 {
-	guard(mutex)(&sampler->mutex);
-	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_set_flags, NULL);
+	struct gpu_pc_sampler *sampler = &pc->host_trap;
+
+	sampler->step = gpu_pc_trap_step;
+	/* A step reads at most the status of each array, and the PASID of each VMID. */
+	sampler->intervals = gpu_pc_intervals(GPU_PC_MAX_ENGINES + GPU_PC_VMIDS);
+	sampler->steps = (struct u32_fract) { 1, 1 };
 }
 
-static void gpu_pc_trap_start(struct gpu_pc_sampler *sampler)
+void gpu_pc_host_trap_revoke(struct gpu_pc *pc)
 {
-	guard(mutex)(&sampler->mutex);
-	sampler->pc->traps.began = gpu_pmu_now();
+	struct gpu_pc_trap_session *session, *next;
+
+	list_for_each_entry_safe(session, next, &pc->trap_sessions, node)
+		gpu_pc_trap_end(session);
 }
 
-static void gpu_pc_trap_stop(struct gpu_pc_sampler *sampler)
+static int gpu_pc_check_traps(struct gpu_pc *pc, struct gpu_pc_host *host)
 {
-	struct gpu_pc_process *process;
-
-	scoped_guard(mutex, &sampler->mutex) {
-		list_for_each_entry(process, &sampler->pc->traps.processes, node)
-			gpu_pc_set_flag(process, false);
-	}
-	gpu_pc_finish_traps(sampler);
+	if (!pc->pmu.present || pc->host != host)
+		return -ENODEV;
+	return host->trap_ops ? 0 : -EOPNOTSUPP;
 }
-
-const struct gpu_pc_method gpu_pc_host_trap = {
-	.id = GPU_PC_HOST_TRAP,
-	.round = gpu_pc_trap_round,
-	.start = gpu_pc_trap_start,
-	.follow = gpu_pc_trap_follow,
-	.stop = gpu_pc_trap_stop,
-	.collect = gpu_pc_trap_collect,
-};
 
 /**
- * gpu_pc_add_process() - let a process be sampled by host traps
- * @host: a registered GPU that has trap_ops; not locked
- * @process: with its public members filled in, and GPU_PC_TRAP_FLAG clear
+ * gpu_pc_trap_query() - find the intervals that a new session can have
+ * @host: the GPU, which may be unregistered at any time
+ * @intervals: the result
+ *
+ * Return: 0, -ENODEV if it is not registered, or -EOPNOTSUPP if it takes no host traps
  */
-void gpu_pc_add_process(struct gpu_pc_host *host, struct gpu_pc_process *process)
+int gpu_pc_trap_query(struct gpu_pc_host *host, struct gpu_pc_trap_intervals *intervals)
 {
-	struct gpu_pc *pc = host->pmu;
+	struct gpu_pc *pc = READ_ONCE(host->pmu);
 
-	gpu_pc_buffer_init(process);
-	/* A wave that sees the flag must see the buffer's header. */
-	dma_wmb();
+	if (!pc)
+		return -ENODEV;
 
-	guard(mutex)(&pc->samplers[GPU_PC_HOST_TRAP].mutex);
-	list_add_tail(&process->node, &pc->traps.processes);
-	gpu_pmu_call(&pc->pmu, gpu_pc_set_flags, NULL);
+	guard(mutex)(&pc->pmu.mutex);
+	intervals->min_us = pc->host_trap.intervals.min_us;
+	intervals->max_us = pc->host_trap.intervals.max_us;
+	intervals->current_us = pc->host_trap.sessions.interval;
+	return gpu_pc_check_traps(pc, host);
 }
-EXPORT_SYMBOL_GPL(gpu_pc_add_process);
+EXPORT_SYMBOL_GPL(gpu_pc_trap_query);
 
 /**
- * gpu_pc_remove_process() - report a process's last samples, and forget it
- * @host: its GPU, which is still registered; not locked
- * @process: its waves must be off the GPU
+ * gpu_pc_trap_create() - make a session, which is stopped
+ * @host: the GPU, which may be unregistered at any time
+ * @session: the caller's memory for it
+ * @pasid: the address space whose waves are to be trapped
+ * @interval_us: the average time from one trap to the next
+ *
+ * Return: as gpu_pc_trap_query(); or -EINVAL if the interval is out of range, -EBUSY if
+ * the GPU's sessions have another, or another negative errno
  */
-void gpu_pc_remove_process(struct gpu_pc_host *host, struct gpu_pc_process *process)
+int gpu_pc_trap_create(struct gpu_pc_host *host, struct gpu_pc_trap_session *session, u16 pasid,
+		       u64 interval_us)
 {
-	struct gpu_pc_sampler *sampler = &host->pmu->samplers[GPU_PC_HOST_TRAP];
+	struct gpu_pc *pc = READ_ONCE(host->pmu);
+	int err;
 
-	guard(mutex)(&sampler->mutex);
-	list_del(&process->node);
-	gpu_pc_set_flag(process, false);
-	gpu_pc_buffer_drain(sampler, process);
-	gpu_pc_report(sampler);
+	if (!pc)
+		return -ENODEV;
+	if (!pasid || !interval_us)
+		return -EINVAL;
+
+	guard(mutex)(&pc->pmu.mutex);
+	err = gpu_pc_check_traps(pc, host) ?: gpu_pc_sampler_open(&pc->host_trap, interval_us);
+	if (err)
+		return err;
+
+	*session = (struct gpu_pc_trap_session) { .pc = pc, .pasid = pasid };
+	scoped_guard(mutex, &pc->host_trap.mutex)
+		list_add(&session->node, &pc->trap_sessions);
+	return 0;
 }
-EXPORT_SYMBOL_GPL(gpu_pc_remove_process);
+EXPORT_SYMBOL_GPL(gpu_pc_trap_create);
+
+/**
+ * gpu_pc_trap_start() - begin to trap the waves of a session's address space
+ * @session: the session
+ *
+ * Return: 0, -EALREADY if it is started, or -ENODEV if the GPU has been unregistered
+ */
+int gpu_pc_trap_start(struct gpu_pc_trap_session *session)
+{
+	guard(mutex)(&session->pc->pmu.mutex);
+	return gpu_pc_trap_switch(session, true);
+}
+EXPORT_SYMBOL_GPL(gpu_pc_trap_start);
+
+/**
+ * gpu_pc_trap_stop() - send no more traps for a session, and wait for those pending
+ * @session: the session
+ *
+ * Waves may still be inside the handler afterwards.
+ *
+ * Return: 0, -EALREADY if it is stopped, or -ENODEV if the GPU has been unregistered
+ */
+int gpu_pc_trap_stop(struct gpu_pc_trap_session *session)
+{
+	guard(mutex)(&session->pc->pmu.mutex);
+	return gpu_pc_trap_switch(session, false);
+}
+EXPORT_SYMBOL_GPL(gpu_pc_trap_stop);
+
+/**
+ * gpu_pc_trap_destroy() - stop a session if it is started, and forget it
+ * @session: the session, whose memory may then be freed
+ */
+void gpu_pc_trap_destroy(struct gpu_pc_trap_session *session)
+{
+	guard(mutex)(&session->pc->pmu.mutex);
+	gpu_pc_trap_end(session);
+}
+EXPORT_SYMBOL_GPL(gpu_pc_trap_destroy);

@@ -6,6 +6,8 @@
 #define GPU_PC_H
 
 #include <linux/irq_work.h>
+#include <linux/notifier.h>
+#include <linux/perf/gpu_pc.h>
 
 #include "../core.h"
 #include "cursor.h"
@@ -13,58 +15,43 @@
 #include "schedule.h"
 #include "session.h"
 
-/* Together these are the core's event id, so each method has events of its own. */
 #define GPU_PC_CONFIG_OUTCOME	GENMASK_ULL(3, 0)
 #define GPU_PC_CONFIG_METHOD	GENMASK_ULL(7, 4)
 
-#define GPU_PC_METHODS		(GPU_PC_HOST_TRAP + 1)
-/* The most samples that are written in one go, with interrupts off */
-#define GPU_PC_BATCH		16
+/* The most probes in a step, which holds the GPU driver's lock for a few hundred microseconds */
+#define GPU_PC_BATCH		8
 /* How often a word is read before it is taken for junk */
 #define GPU_PC_TRIES		3
 
-struct gpu_pc_sampler;
-
-/**
- * struct gpu_pc_method - a way of sampling, wave_read or host_trap
- * @id: its number in the format
- * @round: probe the cursor's slot in every compute unit, and advance the cursor
- *	unless it could not be done. In the thread.
- * @start: optional: rounds are about to begin. In the thread.
- * @follow: optional: the active events may have changed. In the thread.
- * @stop: optional: wait for probes that are in flight. In the thread.
- * @collect: optional: report what has arrived. Under the sampler's mutex.
- */
-struct gpu_pc_method {
-	enum gpu_pc_method_id id;
-	void (*round)(struct gpu_pc_sampler *sampler);
-	void (*start)(struct gpu_pc_sampler *sampler);
-	void (*follow)(struct gpu_pc_sampler *sampler);
-	void (*stop)(struct gpu_pc_sampler *sampler);
-	void (*collect)(struct gpu_pc_sampler *sampler);
-};
+struct gpu_pc;
 
 /**
  * struct gpu_pc_sampler - one method on one GPU
  * @pc: the GPU's PMU
- * @method: NULL if the GPU cannot do it
- * @sessions: its events
- * @since: when the first of the active ones was enabled; under the PMU's lock
- * @active_set: a hash of the set of active events; under the PMU's lock
+ * @id: the method
+ * @step: do the work of one period, after @missed periods in which none was done.
+ *	In the thread, under @mutex.
+ * @intervals: the limits of its interval
+ * @steps: how many steps make a round, as a fraction; changed only without users
+ * @sessions: its users
+ * @since: when the first of the active ones was started; under the PMU's lock
+ * @active_set: a hash of the set of active ones; under the PMU's lock
  * @seen_set: @active_set when the thread last looked
  * @changed: the thread has to look at the sessions again
  * @waker: wakes the thread for that
  * @thread: exists while there are users
- * @sched: when rounds are due; used only by the thread
+ * @sched: when steps are due; used only by the thread
  * @cursor: the next slot to probe; used only by the thread
- * @mutex: covers the rest, and is held from a probe until its report
- * @counts: outcomes, other than samples, that are yet to be reported
- * @hit_count: the number of @hits
- * @hits: samples that are yet to be reported
+ * @mutex: held for the whole of a step; covers @suspended
+ * @suspended: the system is on its way to sleep, or back
  */
 struct gpu_pc_sampler {
 	struct gpu_pc *pc;
-	const struct gpu_pc_method *method;
+	enum gpu_pc_method_id id;
+	void (*step)(struct gpu_pc_sampler *sampler, u64 missed);
+	struct gpu_pc_intervals intervals;
+	struct u32_fract steps;
+
 	struct gpu_pc_sessions sessions;
 	u64 since;
 	u64 active_set;
@@ -76,26 +63,12 @@ struct gpu_pc_sampler {
 	struct gpu_pc_cursor cursor;
 
 	struct mutex mutex;	/* see above */
-	u64 counts[GPU_PC_OUTCOMES];
-	unsigned int hit_count;
-	struct gpu_pc_hit hits[GPU_PC_BATCH];
+	bool suspended;
 };
 
-/**
- * struct gpu_pc_traps - the state of host_trap, under its sampler's mutex
- * @processes: every &struct gpu_pc_process
- * @clock: the GPU's clock
- * @began: when the sampler last started
- * @awaited: probes that have been made, and have no outcome yet
- */
-struct gpu_pc_traps {
-	struct list_head processes;
-	struct gpu_pc_clock clock;
-	u64 began;
-	u64 awaited;
-};
-
+/* A compute unit of gfx9, or a workgroup processor of RDNA */
 struct gpu_pc_cu {
+	u8 die;
 	u8 engine;
 	u8 array;
 	u8 cu;
@@ -104,23 +77,35 @@ struct gpu_pc_cu {
 /**
  * struct gpu_pc - a PMU gpu_pc_N
  * @pmu: the core's part
- * @host: its GPU; this and the next four change only while it is not present
+ * @host: its GPU; this and the next five change only while it is not present
+ * @generation: the GPU's
+ * @layout: its registers
  * @slots: the wave slots of one SIMD
- * @intervals: the limits of the term "interval"
  * @cu_count: how many compute units it has
  * @cus: which, in order
- * @samplers: by &enum gpu_pc_method_id
- * @traps: what host_trap needs besides
+ * @wave_read: the sampler for perf's events
+ * @misdirected: its samples so far with GPU_PC_WAVE_MISDIRECTED; under the PMU's lock
+ * @host_trap: the sampler for the GPU driver's sessions
+ * @trap_sessions: each &struct gpu_pc_trap_session; changed under the PMU's mutex and
+ *	that of @host_trap
+ * @traps_skipped: the periods in which no trap could be sent; under @host_trap's mutex
+ * @pm_notifier: tells of system sleep
  */
 struct gpu_pc {
 	struct gpu_pmu pmu;
 	struct gpu_pc_host *host;
+	enum gpu_pc_generation generation;
+	const struct gpu_pc_layout *layout;
 	unsigned int slots;
-	struct gpu_pc_intervals intervals;
 	unsigned int cu_count;
-	struct gpu_pc_cu cus[GPU_PC_MAX_ENGINES * GPU_PC_MAX_ARRAYS * GPU_PC_MAX_CUS];
-	struct gpu_pc_sampler samplers[GPU_PC_METHODS];
-	struct gpu_pc_traps traps;
+	struct gpu_pc_cu cus[GPU_PC_MAX_DIES * GPU_PC_MAX_ENGINES * GPU_PC_MAX_ARRAYS *
+			     GPU_PC_MAX_CUS];
+	struct gpu_pc_sampler wave_read;
+	unsigned long misdirected;
+	struct gpu_pc_sampler host_trap;
+	struct list_head trap_sessions;
+	unsigned long traps_skipped;
+	struct notifier_block pm_notifier;
 };
 
 static inline struct gpu_pc *to_gpu_pc(struct gpu_pmu *pmu)
@@ -128,60 +113,59 @@ static inline struct gpu_pc *to_gpu_pc(struct gpu_pmu *pmu)
 	return container_of(pmu, struct gpu_pc, pmu);
 }
 
-static inline u8 gpu_pc_event_id(enum gpu_pc_method_id method, enum gpu_pc_outcome outcome)
+static inline void gpu_pc_write_sq(struct gpu_pc_host *host, u8 die, u32 offset, u32 value)
 {
-	return FIELD_PREP(GPU_PC_CONFIG_METHOD, method) | outcome;
-}
-
-static inline u32 gpu_pc_read(struct gpu_pc_host *host, enum gpu_pc_segment segment, u32 offset)
-{
-	return host->ops->read(host, host->bases[segment] + offset);
-}
-
-static inline void gpu_pc_write(struct gpu_pc_host *host, enum gpu_pc_segment segment, u32 offset,
-				u32 value)
-{
-	host->ops->write(host, host->bases[segment] + offset, value);
+	host->ops->write(host, host->dies[die].gc_bases[0] + offset, value);
 }
 
 /*
- * A fifth of the reads of a busy SQ have been seen to fail, which would spoil most
- * probes, so they are retried. A read of all ones is not, because each can take a
- * bus timeout.
+ * On one RDNA 3 GPU a fifth of the reads of a busy SQ have been reported to fail, which
+ * would spoil most probes, so they are retried. A read of all ones is not, because each
+ * can take a bus timeout.
  */
-static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u32 offset)
+static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u8 die, u32 offset)
 {
 	unsigned int tries = GPU_PC_TRIES;
 	u32 word;
 
 	do {
-		word = gpu_pc_read(host, GPU_PC_GC0, offset);
-	} while (word == GFX9_JUNK && --tries);
+		word = host->ops->read(host, host->dies[die].gc_bases[0] + offset);
+	} while (word == GPU_PC_NO_ANSWER && --tries);
 	return word;
 }
 
-static inline u32 gpu_pc_select_array(const struct gpu_pc_cu *cu)
+static inline void gpu_pc_select(struct gpu_pc_host *host, u8 die, u32 selector)
 {
-	return FIELD_PREP(GRBM_SE_INDEX, cu->engine) | FIELD_PREP(GRBM_SH_INDEX, cu->array);
+	host->ops->write(host, host->dies[die].gc_bases[1] + GPU_PC_SELECT, selector);
+}
+
+static inline u32 gpu_pc_array_selector(const struct gpu_pc_cu *cu)
+{
+	return FIELD_PREP(GPU_PC_SELECT_ENGINE, cu->engine) |
+	       FIELD_PREP(GPU_PC_SELECT_ARRAY, cu->array);
 }
 
 extern const struct attribute_group *gpu_pc_groups[];
-extern const struct gpu_pc_method gpu_pc_wave_read;
-extern const struct gpu_pc_method gpu_pc_host_trap;
 
 /* sampler.c */
-void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc);
+void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc,
+			 enum gpu_pc_method_id id);
 int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval);
 void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler);
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool reenabled);
-void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event);
-void gpu_pc_sampler_flush(struct gpu_pc_sampler *sampler);
-bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes);
-void gpu_pc_report(struct gpu_pc_sampler *sampler);
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, const void *session, u64 since,
+			  bool reenabled);
+void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, const void *session);
+void gpu_pc_sampler_suspend(struct gpu_pc_sampler *sampler, bool suspended);
+enum gpu_pc_access gpu_pc_lock_host(struct gpu_pc_sampler *sampler);
 
-/* trap_buffer.c; under the sampler's mutex */
-void gpu_pc_buffer_init(struct gpu_pc_process *process);
-void gpu_pc_buffer_collect(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process);
-void gpu_pc_buffer_drain(struct gpu_pc_sampler *sampler, struct gpu_pc_process *process);
+/* wave_read.c and host_trap.c; under the PMU's mutex */
+void gpu_pc_wave_read_attach(struct gpu_pc *pc);
+#ifdef CONFIG_GPU_PC_PMU_HOST_TRAP
+void gpu_pc_host_trap_attach(struct gpu_pc *pc);
+void gpu_pc_host_trap_revoke(struct gpu_pc *pc);
+#else
+static inline void gpu_pc_host_trap_attach(struct gpu_pc *pc) {}
+static inline void gpu_pc_host_trap_revoke(struct gpu_pc *pc) {}
+#endif
 
 #endif

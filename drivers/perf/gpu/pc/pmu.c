@@ -2,23 +2,23 @@
 /**
  * DOC: GPU program-counter sampling (gpu_pc_N)
  *
- * An AMD gfx9 GPU runs code in waves, which are groups of 64 threads with one
- * program counter (PC). A compute unit has four SIMD units, each with a few slots
- * for waves. A round probes the same slot in every compute unit::
+ * An AMD GPU runs code in waves, which are groups of 32 or 64 threads with one program
+ * counter (PC). A compute unit has four SIMD units, each with a few slots for waves.
+ * A round probes one slot in every compute unit::
  *
  *                    SIMD 0    SIMD 1    SIMD 2    SIMD 3
  *      unit 0      [........][..x.....][........][........]
- *      unit 1      [........][..x.....][........][........]
- *       ...                     ^ the cursor, which advances after each round
+ *      unit 1      [........][...x....][........][........]
+ *       ...                      ^ the cursor, which advances after each round
  *
- * There are two methods. wave_read.c reads the wave's registers through the
- * sequencer (SQ), and finds its process from its VMID, the number of its address
- * space. host_trap.c makes the waves trap into a handler that writes their PCs to
- * memory, from where trap_buffer.c takes them. decode.c checks what either gives.
+ * There are two methods. wave_read.c serves perf: it reads the wave's registers through
+ * the sequencer (SQ), and finds its process from its VMID, the number of its address
+ * space. decode.c checks those registers, which layouts/ describes for each generation.
+ * host_trap.c serves the GPU driver: it makes the waves of processes that have asked
+ * for it trap into their own handlers, and never sees a sample.
  *
- * Each method has a thread, in sampler.c, while it has events. session.c decides
- * whether the thread makes rounds, and schedule.c when. The thread hands samples to
- * the GPU PMU core in batches.
+ * Each method has a thread, in sampler.c, while it has sessions. session.c decides
+ * whether the thread works, and schedule.c when.
  *
  * Locks nest in this order: the PMU's mutex, a sampler's mutex, and then either the
  * GPU driver's register lock or the PMU's spinlock.
@@ -28,64 +28,79 @@
  */
 #include <linux/bitops.h>
 #include <linux/export.h>
+#include <linux/suspend.h>
 
 #include "pc.h"
 
-static struct gpu_pc_sampler *gpu_pc_sampler_of(struct gpu_pmu *pmu, struct gpu_event *event)
-{
-	return &to_gpu_pc(pmu)->samplers[FIELD_GET(GPU_PC_CONFIG_METHOD, event->id)];
-}
+static const struct gpu_pc_layout *const gpu_pc_layouts[] = {
+	[GPU_PC_GFX9] = &gpu_pc_gfx9,
+	[GPU_PC_GFX9_4_3] = &gpu_pc_gfx9_4_3,
+	[GPU_PC_GFX10_3] = &gpu_pc_gfx10_3,
+	[GPU_PC_GFX11] = &gpu_pc_gfx11,
+	[GPU_PC_GFX12] = &gpu_pc_gfx12,
+};
 
 static int gpu_pc_open(struct gpu_pmu *pmu, struct gpu_event *event)
 {
 	const struct perf_event_attr *attr = &event->event->attr;
 	unsigned int outcome = FIELD_GET(GPU_PC_CONFIG_OUTCOME, event->id);
-	struct gpu_pc_sampler *sampler;
+	unsigned int method = FIELD_GET(GPU_PC_CONFIG_METHOD, event->id);
 
 	if (attr->config & ~GPU_PMU_EVENT || attr->config1 & ~GPU_PMU_PID || attr->config3 ||
-	    outcome >= GPU_PC_OUTCOMES ||
-	    FIELD_GET(GPU_PC_CONFIG_METHOD, event->id) >= GPU_PC_METHODS)
+	    outcome >= GPU_PC_OUTCOMES || method > GPU_PC_HOST_TRAP)
 		return gpu_refuse(-EINVAL, "unknown event, method or config bits");
 
 	/* The other outcomes have no process and no PC. */
 	if (outcome != GPU_PC_SAMPLE && (event->pid || is_sampling_event(event->event)))
 		return gpu_refuse(-EINVAL, "only the event samples can sample or take pid=");
 
-	sampler = gpu_pc_sampler_of(pmu, event);
-	if (!sampler->method)
-		return gpu_refuse(-EOPNOTSUPP, "this GPU lacks the method");
+	if (method != GPU_PC_WAVE_READ)
+		return gpu_refuse(-EOPNOTSUPP, "host traps give their samples to the process");
 
-	return gpu_pc_sampler_open(sampler, attr->config2);
+	return gpu_pc_sampler_open(&to_gpu_pc(pmu)->wave_read, attr->config2);
 }
 
 static void gpu_pc_close(struct gpu_pmu *pmu, struct gpu_event *event)
 {
-	gpu_pc_sampler_close(gpu_pc_sampler_of(pmu, event));
+	gpu_pc_sampler_close(&to_gpu_pc(pmu)->wave_read);
 }
 
 static void gpu_pc_start(struct gpu_pmu *pmu, struct gpu_event *event, bool reenabled)
 {
-	gpu_pc_sampler_start(gpu_pc_sampler_of(pmu, event), event, reenabled);
+	gpu_pc_sampler_start(&to_gpu_pc(pmu)->wave_read, event, event->since, reenabled);
 }
 
 static void gpu_pc_stop(struct gpu_pmu *pmu, struct gpu_event *event)
 {
-	gpu_pc_sampler_stop(gpu_pc_sampler_of(pmu, event), event);
+	gpu_pc_sampler_stop(&to_gpu_pc(pmu)->wave_read, event);
 }
 
+/* A step reports its samples before it drops the mutex, so taking that waits for them. */
 static void gpu_pc_flush(struct gpu_pmu *pmu)
 {
-	for (unsigned int i = 0; i < GPU_PC_METHODS; i++)
-		gpu_pc_sampler_flush(&to_gpu_pc(pmu)->samplers[i]);
+	guard(mutex)(&to_gpu_pc(pmu)->wave_read.mutex);
+}
+
+static int gpu_pc_pm_notify(struct notifier_block *block, unsigned long action, void *unused)
+{
+	struct gpu_pc *pc = container_of(block, struct gpu_pc, pm_notifier);
+	bool suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
+			 action == PM_RESTORE_PREPARE;
+
+	gpu_pc_sampler_suspend(&pc->wave_read, suspended);
+	gpu_pc_sampler_suspend(&pc->host_trap, suspended);
+	return NOTIFY_OK;
 }
 
 static void gpu_pc_init(struct gpu_pmu *pmu)
 {
 	struct gpu_pc *pc = to_gpu_pc(pmu);
 
-	INIT_LIST_HEAD(&pc->traps.processes);
-	for (unsigned int i = 0; i < GPU_PC_METHODS; i++)
-		gpu_pc_sampler_init(&pc->samplers[i], pc);
+	gpu_pc_sampler_init(&pc->wave_read, pc, GPU_PC_WAVE_READ);
+	gpu_pc_sampler_init(&pc->host_trap, pc, GPU_PC_HOST_TRAP);
+	INIT_LIST_HEAD(&pc->trap_sessions);
+	pc->pm_notifier.notifier_call = gpu_pc_pm_notify;
+	register_pm_notifier(&pc->pm_notifier);
 }
 
 static const struct gpu_pmu_kind gpu_pc_kind = {
@@ -101,36 +116,38 @@ static const struct gpu_pmu_kind gpu_pc_kind = {
 	.flush = gpu_pc_flush,
 };
 
-static void gpu_pc_list_cus(struct gpu_pc *pc, const struct gpu_pc_host *host)
+static void gpu_pc_list_cus(struct gpu_pc *pc, u8 die)
 {
-	pc->cu_count = 0;
-	for (unsigned int engine = 0; engine < GPU_PC_MAX_ENGINES; engine++) {
-		for (unsigned int array = 0; array < GPU_PC_MAX_ARRAYS; array++) {
-			unsigned long mask = host->cus[engine][array];
+	for (u8 engine = 0; engine < GPU_PC_MAX_ENGINES; engine++) {
+		for (u8 array = 0; array < GPU_PC_MAX_ARRAYS; array++) {
+			unsigned long mask = pc->host->dies[die].cus[engine][array];
+			struct gpu_pc_cu place = { die, engine, array };
 			unsigned int cu;
 
-			for_each_set_bit(cu, &mask, GPU_PC_MAX_CUS)
-				pc->cus[pc->cu_count++] = (struct gpu_pc_cu) { engine, array, cu };
+			for_each_set_bit(cu, &mask, GPU_PC_MAX_CUS) {
+				place.cu = cu;
+				pc->cus[pc->cu_count++] = place;
+			}
 		}
 	}
 }
 
-static void gpu_pc_attach(struct gpu_pc *pc, struct gpu_pc_host *host)
+static int gpu_pc_attach(struct gpu_pc *pc, struct gpu_pc_host *host)
 {
 	/* The sysfs files stay after a device has gone, and may be read at any time. */
 	guard(mutex)(&pc->pmu.mutex);
 
 	pc->host = host;
+	pc->generation = host->generation;
+	pc->layout = gpu_pc_layouts[host->generation];
 	pc->slots = host->slots;
-	gpu_pc_list_cus(pc, host);
-	pc->intervals = gpu_pc_intervals(pc->cu_count);
+	pc->cu_count = 0;
+	for (u8 die = 0; die < GPU_PC_MAX_DIES; die++)
+		gpu_pc_list_cus(pc, die);
 
-	pc->samplers[GPU_PC_WAVE_READ].method = &gpu_pc_wave_read;
-	pc->samplers[GPU_PC_HOST_TRAP].method = NULL;
-	if (IS_ENABLED(CONFIG_GPU_PC_PMU_HOST_TRAP) && host->trap_ops) {
-		pc->samplers[GPU_PC_HOST_TRAP].method = &gpu_pc_host_trap;
-		pc->traps.clock.tick_ns = host->trap_ops->tick_ns;
-	}
+	gpu_pc_wave_read_attach(pc);
+	gpu_pc_host_trap_attach(pc);
+	return pc->cu_count ? 0 : -EINVAL;
 }
 
 /**
@@ -147,33 +164,31 @@ int gpu_pc_register(struct gpu_pc_host *host)
 	struct gpu_pmu *pmu;
 	int err;
 
-	if (!host->slots || host->slots > GPU_PC_MAX_SLOTS ||
-	    !memchr_inv(host->cus, 0, sizeof(host->cus)))
+	if (!host->slots || host->slots > GPU_PC_MAX_SLOTS)
 		return -EINVAL;
 
 	pmu = gpu_pmu_claim(&gpu_pc_kind, host->dev);
 	if (IS_ERR(pmu))
 		return PTR_ERR(pmu);
 
-	gpu_pc_attach(to_gpu_pc(pmu), host);
-	err = gpu_pmu_publish(pmu);
+	err = gpu_pc_attach(to_gpu_pc(pmu), host) ?: gpu_pmu_publish(pmu);
 	if (err) {
 		gpu_pmu_release(pmu);
 		return err;
 	}
 
-	host->pmu = to_gpu_pc(pmu);
+	WRITE_ONCE(host->pmu, to_gpu_pc(pmu));
 	return 0;
 }
 EXPORT_SYMBOL_GPL(gpu_pc_register);
 
 /**
  * gpu_pc_unregister() - take a GPU from its PMU
- * @host: the GPU, with all its processes removed; not locked
+ * @host: the GPU; not locked
  *
- * Events that are open stay so, and count no more. When this returns, none of
- * the GPU driver's operations is running or will run. It does nothing for a GPU that
- * is not registered.
+ * Events that are open stay so, and count no more. Trap sessions stop, and can only be
+ * destroyed. When this returns, none of the GPU driver's operations is running or will
+ * run. It does nothing for a GPU that is not registered.
  */
 void gpu_pc_unregister(struct gpu_pc_host *host)
 {
@@ -182,10 +197,12 @@ void gpu_pc_unregister(struct gpu_pc_host *host)
 	if (!pc)
 		return;
 
-	WARN_ON(!list_empty(&pc->traps.processes));
 	gpu_pmu_revoke(&pc->pmu);
-	pc->host = NULL;
-	host->pmu = NULL;
+	scoped_guard(mutex, &pc->pmu.mutex) {
+		gpu_pc_host_trap_revoke(pc);
+		pc->host = NULL;
+	}
+	WRITE_ONCE(host->pmu, NULL);
 	gpu_pmu_release(&pc->pmu);
 }
 EXPORT_SYMBOL_GPL(gpu_pc_unregister);

@@ -5,66 +5,32 @@
 #include <linux/hash.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
+#include <linux/math64.h>
 #include <linux/sched/cputime.h>
-#include <linux/string.h>
 
 #include "pc.h"
 
-static void gpu_pc_deliver(struct gpu_pmu *pmu, void *argument)
+/*
+ * Not every GPU driver tells when a system suspend takes its device away. The thread
+ * is not frozen in place of this, because hibernation shuts devices down while kernel
+ * threads are frozen, and a frozen thread cannot be stopped.
+ */
+void gpu_pc_sampler_suspend(struct gpu_pc_sampler *sampler, bool suspended)
 {
-	struct gpu_pc_sampler *sampler = argument;
-	enum gpu_pc_method_id method = sampler->method->id;
-
-	for (unsigned int i = 0; i < sampler->hit_count; i++) {
-		struct gpu_pc_hit *hit = &sampler->hits[i];
-		struct gpu_sample sample = {
-			.time = hit->time,
-			.owner = hit->owner,
-			.ip = hit->pc,
-			.addr = gpu_pc_location(&hit->wave),
-			.raw = &hit->wave,
-			.raw_size = sizeof(hit->wave),
-		};
-
-		gpu_pmu_report(pmu, gpu_pc_event_id(method, GPU_PC_SAMPLE), &sample);
-	}
-
-	for (unsigned int outcome = 0; outcome < GPU_PC_OUTCOMES; outcome++) {
-		if (sampler->counts[outcome])
-			gpu_pmu_count(pmu, gpu_pc_event_id(method, outcome),
-				      sampler->counts[outcome]);
-	}
+	guard(mutex)(&sampler->mutex);
+	sampler->suspended = suspended;
 }
 
-/* Hand the hits and the counts to perf. */
-void gpu_pc_report(struct gpu_pc_sampler *sampler)
-{
-	lockdep_assert_held(&sampler->mutex);
-
-	if (!sampler->hit_count && !memchr_inv(sampler->counts, 0, sizeof(sampler->counts)))
-		return;
-
-	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_deliver, sampler);
-	while (sampler->hit_count)
-		put_pid(sampler->hits[--sampler->hit_count].owner);
-	memset(sampler->counts, 0, sizeof(sampler->counts));
-}
-
-/* Take the GPU driver's register lock. If that fails, count @probes as empty or lost. */
-bool gpu_pc_lock_host(struct gpu_pc_sampler *sampler, unsigned int probes)
+enum gpu_pc_access gpu_pc_lock_host(struct gpu_pc_sampler *sampler)
 {
 	struct gpu_pc_host *host = sampler->pc->host;
-	enum gpu_pc_access access = host->ops->lock(host);
 
-	if (access == GPU_PC_GRANTED)
-		return true;
-
-	sampler->counts[access == GPU_PC_ASLEEP ? GPU_PC_EMPTY : GPU_PC_LOST] += probes;
-	return false;
+	lockdep_assert_held(&sampler->mutex);
+	return sampler->suspended ? GPU_PC_UNAVAILABLE : host->ops->lock(host);
 }
 
 /* This runs on the events' CPU, so it cannot come between perf's stops and its starts. */
-static void gpu_pc_step(struct gpu_pmu *pmu, void *argument)
+static void gpu_pc_change_state(struct gpu_pmu *pmu, void *argument)
 {
 	struct gpu_pc_sampler *sampler = argument;
 	enum gpu_pc_state old = sampler->sessions.state;
@@ -72,50 +38,18 @@ static void gpu_pc_step(struct gpu_pmu *pmu, void *argument)
 
 	if (new == GPU_PC_RUNNING && old != GPU_PC_RUNNING)
 		gpu_pc_schedule_resume(&sampler->sched, sampler->since);
+	if (new == GPU_PC_STOPPING)
+		sampler->cursor = (struct gpu_pc_cursor) {};
 
 	WRITE_ONCE(sampler->seen_set, sampler->active_set);
 	/* No start or stop need follow, so the thread has to leave STOPPING by itself. */
 	WRITE_ONCE(sampler->changed, new == GPU_PC_STOPPING);
 }
 
-static void gpu_pc_stop_method(struct gpu_pc_sampler *sampler)
+static void gpu_pc_step(struct gpu_pc_sampler *sampler, u64 now)
 {
-	if (sampler->method->stop)
-		sampler->method->stop(sampler);
-	sampler->cursor = (struct gpu_pc_cursor) {};
-}
-
-static void gpu_pc_change_state(struct gpu_pc_sampler *sampler)
-{
-	const struct gpu_pc_method *method = sampler->method;
-	enum gpu_pc_state old = sampler->sessions.state;
-
-	gpu_pmu_call(&sampler->pc->pmu, gpu_pc_step, sampler);
-
-	switch (sampler->sessions.state) {
-	case GPU_PC_RUNNING:
-		if (old != GPU_PC_RUNNING && method->start)
-			method->start(sampler);
-		if (method->follow)
-			method->follow(sampler);
-		break;
-	case GPU_PC_STOPPING:
-		gpu_pc_stop_method(sampler);
-		break;
-	case GPU_PC_STOPPED:
-		break;
-	}
-}
-
-static void gpu_pc_round(struct gpu_pc_sampler *sampler, u64 now)
-{
-	u64 missed = gpu_pc_schedule_begin(&sampler->sched, now);
-
-	if (missed) {
-		guard(mutex)(&sampler->mutex);
-		sampler->counts[GPU_PC_LOST] += missed * sampler->pc->cu_count;
-	}
-	sampler->method->round(sampler);
+	guard(mutex)(&sampler->mutex);
+	sampler->step(sampler, gpu_pc_schedule_begin(&sampler->sched, now));
 }
 
 /* Sleep for @time, or until the sessions change. KTIME_MAX means no time limit. */
@@ -137,7 +71,7 @@ static int gpu_pc_thread(void *argument)
 		u64 now, next, used;
 
 		if (READ_ONCE(sampler->changed))
-			gpu_pc_change_state(sampler);
+			gpu_pmu_call(&sampler->pc->pmu, gpu_pc_change_state, sampler);
 		if (sampler->sessions.state != GPU_PC_RUNNING) {
 			gpu_pc_sleep(sampler, KTIME_MAX);
 			continue;
@@ -150,7 +84,7 @@ static int gpu_pc_thread(void *argument)
 			continue;
 		}
 
-		gpu_pc_round(sampler, now);
+		gpu_pc_step(sampler, now);
 
 		/*
 		 * This includes the cost of sleeping and waking, which matters at short intervals.
@@ -160,9 +94,6 @@ static int gpu_pc_thread(void *argument)
 		charged = used;
 		cond_resched();
 	}
-
-	if (sampler->sessions.state == GPU_PC_RUNNING)
-		gpu_pc_stop_method(sampler);
 	return 0;
 }
 
@@ -180,9 +111,11 @@ static void gpu_pc_wake(struct irq_work *work)
 		wake_up_process(sampler->thread);
 }
 
-void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc)
+void gpu_pc_sampler_init(struct gpu_pc_sampler *sampler, struct gpu_pc *pc,
+			 enum gpu_pc_method_id id)
 {
 	sampler->pc = pc;
+	sampler->id = id;
 	mutex_init(&sampler->mutex);
 	sampler->waker = IRQ_WORK_INIT_HARD(gpu_pc_wake);
 }
@@ -194,24 +127,24 @@ int gpu_pc_sampler_open(struct gpu_pc_sampler *sampler, u64 interval)
 	struct task_struct *thread;
 	int err;
 
-	err = gpu_pc_session_create(sessions, &pc->intervals, interval);
+	err = gpu_pc_session_create(sessions, &sampler->intervals, interval);
 	if (err)
 		return gpu_refuse(err, "the interval is out of range, or another is in use");
 	if (sampler->thread)
 		return 0;
 
-	sampler->sched = (struct gpu_pc_schedule) {
-		.interval = sessions->interval * NSEC_PER_USEC,
-	};
+	gpu_pc_schedule_init(&sampler->sched,
+			     mul_u64_u32_div(sessions->interval * NSEC_PER_USEC,
+					     sampler->steps.denominator, sampler->steps.numerator));
+	sampler->cursor = (struct gpu_pc_cursor) {};
 	sampler->seen_set = 0;
 	sampler->changed = false;
-	thread = kthread_run(gpu_pc_thread, sampler, "gpu_pc_%u/%u", pc->pmu.number,
-			     sampler->method->id);
+	thread = kthread_run(gpu_pc_thread, sampler, "gpu_pc_%u/%u", pc->pmu.number, sampler->id);
 	if (IS_ERR(thread)) {
 		gpu_pc_session_destroy(sessions);
 		return PTR_ERR(thread);
 	}
-	/* Otherwise a busy CPU would delay its rounds. The schedule bounds its share of the CPU. */
+	/* Otherwise a busy CPU would delay its steps. The schedule bounds its share of the CPU. */
 	sched_set_fifo_low(thread);
 	sampler->thread = thread;
 	return 0;
@@ -227,38 +160,29 @@ void gpu_pc_sampler_close(struct gpu_pc_sampler *sampler)
 	gpu_pc_session_destroy(&sampler->sessions);
 }
 
-/* The set is hashed by XOR, so a stop and a start of the same event leave it unchanged. */
-static void gpu_pc_toggle_active(struct gpu_pc_sampler *sampler, struct gpu_event *event)
+/* The set is hashed by XOR, so a stop and a start of the same session leave it unchanged. */
+static void gpu_pc_toggle_active(struct gpu_pc_sampler *sampler, const void *session)
 {
-	u64 hash = (unsigned long)event * GOLDEN_RATIO_64;
+	u64 hash = (unsigned long)session * GOLDEN_RATIO_64;
 
 	WRITE_ONCE(sampler->active_set, sampler->active_set ^ hash);
 	irq_work_queue(&sampler->waker);
 }
 
-void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, struct gpu_event *event, bool reenabled)
+/* This and gpu_pc_sampler_stop() are called with the PMU's lock held. */
+void gpu_pc_sampler_start(struct gpu_pc_sampler *sampler, const void *session, u64 since,
+			  bool reenabled)
 {
 	if (!sampler->sessions.active)
-		sampler->since = event->since;
+		sampler->since = since;
 	gpu_pc_session_start(&sampler->sessions, reenabled);
 	if (reenabled)
 		WRITE_ONCE(sampler->changed, true);
-	gpu_pc_toggle_active(sampler, event);
+	gpu_pc_toggle_active(sampler, session);
 }
 
-void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, struct gpu_event *event)
+void gpu_pc_sampler_stop(struct gpu_pc_sampler *sampler, const void *session)
 {
 	gpu_pc_session_stop(&sampler->sessions);
-	gpu_pc_toggle_active(sampler, event);
-}
-
-/* The thread reports its samples before it drops the mutex, so taking that waits for them. */
-void gpu_pc_sampler_flush(struct gpu_pc_sampler *sampler)
-{
-	if (!sampler->sessions.users)
-		return;
-
-	guard(mutex)(&sampler->mutex);
-	if (sampler->method->collect)
-		sampler->method->collect(sampler);
+	gpu_pc_toggle_active(sampler, session);
 }

@@ -2,9 +2,10 @@
 /*
  * The state of a sampler's sessions
  *
- * A session is an open event. Perf starts and stops events where nothing may sleep,
- * so a start or a stop only changes a count. The sampler's thread alone changes the
- * state, and does the slow work between two steps without the PMU's locks:
+ * A session is an open perf event, or a process's request for host traps. Perf starts
+ * and stops events where nothing may sleep, so a start or a stop only changes a count.
+ * The sampler's thread alone changes the state, and resets the round robin whenever
+ * that is STOPPING:
  *
  *   STOPPED  -> RUNNING    some session is active
  *   RUNNING  -> STOPPING   the last one has stopped, even if a start followed

@@ -21,7 +21,7 @@ enum gpu_pc_state {
 };
 
 /**
- * struct gpu_pc_sessions - all the events of one GPU and method
+ * struct gpu_pc_sessions - all the sessions of one GPU and method
  * @users: how many are open; under the PMU's mutex
  * @interval: what they share, in microseconds, or 0 without users; likewise
  * @active: how many are started; this and the rest are under the PMU's lock

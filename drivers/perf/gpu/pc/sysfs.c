@@ -26,7 +26,7 @@ static struct attribute *gpu_pc_formats[] = {
 	NULL
 };
 
-/* A file that shows a member of struct gpu_pc, which is an unsigned int or a u64 */
+/* A file that shows a member of struct gpu_pc, which has 32 or 64 bits */
 struct gpu_pc_number {
 	struct device_attribute attr;
 	size_t offset;
@@ -41,7 +41,7 @@ static ssize_t gpu_pc_show_number(struct device *dev, struct device_attribute *a
 
 	guard(mutex)(&pc->pmu.mutex);
 	if (number->size == sizeof(u64))
-		return sysfs_emit(page, "%llu\n", *(u64 *)member);
+		return sysfs_emit(page, "%llu\n", READ_ONCE(*(u64 *)member));
 	return sysfs_emit(page, "%u\n", READ_ONCE(*(unsigned int *)member));
 }
 
@@ -51,15 +51,21 @@ static ssize_t gpu_pc_show_number(struct device *dev, struct device_attribute *a
 	.size = sizeof_field(struct gpu_pc, __VA_ARGS__),			\
 }).attr.attr)
 
-static ssize_t methods_show(struct device *dev, struct device_attribute *attr, char *page)
+static ssize_t generation_show(struct device *dev, struct device_attribute *attr, char *page)
 {
+	static const char *const names[] = {
+		[GPU_PC_GFX9] = "gfx9",
+		[GPU_PC_GFX9_4_3] = "gfx9.4.3",
+		[GPU_PC_GFX10_3] = "gfx10.3",
+		[GPU_PC_GFX11] = "gfx11",
+		[GPU_PC_GFX12] = "gfx12",
+	};
 	struct gpu_pc *pc = to_gpu_pc(gpu_pmu_from_dev(dev));
 
 	guard(mutex)(&pc->pmu.mutex);
-	return sysfs_emit(page, "wave_read%s\n",
-			  pc->samplers[GPU_PC_HOST_TRAP].method ? " host_trap" : "");
+	return sysfs_emit(page, "%s\n", names[pc->generation]);
 }
-static DEVICE_ATTR_RO(methods);
+static DEVICE_ATTR_RO(generation);
 
 static ssize_t max_cpu_percent_show(struct device *dev, struct device_attribute *attr, char *page)
 {
@@ -68,27 +74,30 @@ static ssize_t max_cpu_percent_show(struct device *dev, struct device_attribute 
 static DEVICE_ATTR_RO(max_cpu_percent);
 
 static struct attribute *gpu_pc_caps[] = {
-	&dev_attr_methods.attr,
+	GPU_PMU_TEXT("methods", "wave_read"),
+	&dev_attr_generation.attr,
 	&dev_attr_max_cpu_percent.attr,
-	GPU_PC_NUMBER(min_interval, intervals.min_us),
-	GPU_PC_NUMBER(default_interval, intervals.default_us),
-	GPU_PC_NUMBER(max_interval, intervals.max_us),
+	GPU_PC_NUMBER(min_interval, wave_read.intervals.min_us),
+	GPU_PC_NUMBER(default_interval, wave_read.intervals.default_us),
+	GPU_PC_NUMBER(max_interval, wave_read.intervals.max_us),
 	GPU_PC_NUMBER(compute_units, cu_count),
 	GPU_PC_NUMBER(wave_slots, slots),
 	NULL
 };
 
 static struct attribute *gpu_pc_wave_read_sessions[] = {
-	GPU_PC_NUMBER(users, samplers[GPU_PC_WAVE_READ].sessions.users),
-	GPU_PC_NUMBER(active, samplers[GPU_PC_WAVE_READ].sessions.active),
-	GPU_PC_NUMBER(interval, samplers[GPU_PC_WAVE_READ].sessions.interval),
+	GPU_PC_NUMBER(users, wave_read.sessions.users),
+	GPU_PC_NUMBER(active, wave_read.sessions.active),
+	GPU_PC_NUMBER(interval, wave_read.sessions.interval),
+	GPU_PC_NUMBER(misdirected, misdirected),
 	NULL
 };
 
 static struct attribute *gpu_pc_host_trap_sessions[] = {
-	GPU_PC_NUMBER(users, samplers[GPU_PC_HOST_TRAP].sessions.users),
-	GPU_PC_NUMBER(active, samplers[GPU_PC_HOST_TRAP].sessions.active),
-	GPU_PC_NUMBER(interval, samplers[GPU_PC_HOST_TRAP].sessions.interval),
+	GPU_PC_NUMBER(users, host_trap.sessions.users),
+	GPU_PC_NUMBER(active, host_trap.sessions.active),
+	GPU_PC_NUMBER(interval, host_trap.sessions.interval),
+	GPU_PC_NUMBER(skipped, traps_skipped),
 	NULL
 };
 

@@ -1,43 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The registers of gpu-pc, at their byte offsets in BAR 0
+ * The registers that have to do with waves, at their byte offsets
  */
 #ifndef HW_MISC_GPU_PC_REGS_H
 #define HW_MISC_GPU_PC_REGS_H
 
 #include "hw/registerfields.h"
 
-#define GPU_PC_BAR_SIZE 0x40000
+/* From the registers of one die to those of the next */
+#define GPU_PC_DIE_STRIDE 0x40000
 
-/* Our own, in place of a GPU's firmware tables and command processor */
-REG32(SLOTS, 0x00)
-REG32(FEATURES, 0x04)
-    FIELD(FEATURES, TRAP_HANDLER, 0, 1)
-REG32(STATE, 0x08)
-    FIELD(STATE, IN_RESET, 0, 1)
-REG32(IN_HANDLER, 0x0c)
-REG32(CLOCK_LO, 0x10)
-REG32(CLOCK_HI, 0x14)
-REG32(WORK_LO, 0x18)
-REG32(WORK_HI, 0x1c)
-REG32(SUBMIT, 0x20)
-REG32(CU_MASK, 0x40)
-
-/* Those of gfx9, where Vega10 and MI200 have them */
 REG32(ATC_VMID_PASID_MAPPING, 0x30b0)
     FIELD(ATC_VMID_PASID_MAPPING, VALID, 31, 1)
 REG32(IH_VMID_LUT, 0x4280)
-REG32(SQ_DEBUG_STS_GLOBAL, 0x8c24)
-    FIELD(SQ_DEBUG_STS_GLOBAL, BUSY, 0, 1)
-    FIELD(SQ_DEBUG_STS_GLOBAL, LEVEL_SH0, 4, 12)
-    FIELD(SQ_DEBUG_STS_GLOBAL, LEVEL_SH1, 16, 12)
+REG32(IH_VMID_LUT_INDEX, 0x4630)
 REG32(SQ_HOSTTRAP_STATUS, 0x8dd8)
     FIELD(SQ_HOSTTRAP_STATUS, PENDING, 0, 8)
     FIELD(SQ_HOSTTRAP_STATUS, OVERRIDE, 8, 1)
 REG32(SQ_IND_INDEX, 0x8de0)
     FIELD(SQ_IND_INDEX, SLOT, 0, 4)
     FIELD(SQ_IND_INDEX, SIMD, 4, 2)
-    FIELD(SQ_IND_INDEX, AUTO_INCREMENT, 12, 1)
+    FIELD(SQ_IND_INDEX, RDNA_SLOT, 0, 5)
     FIELD(SQ_IND_INDEX, FORCE_READ, 13, 1)
     FIELD(SQ_IND_INDEX, INDEX, 16, 16)
 REG32(SQ_IND_DATA, 0x8de4)
@@ -50,39 +33,52 @@ REG32(SQ_CMD, 0x8dec)
     FIELD(SQ_CMD, SIMD, 20, 2)
     FIELD(SQ_CMD, VMID, 28, 4)
 REG32(GRBM_GFX_INDEX, 0x30800)
-    FIELD(GRBM_GFX_INDEX, CU, 0, 8)
+    FIELD(GRBM_GFX_INDEX, INSTANCE, 0, 8)
     FIELD(GRBM_GFX_INDEX, ARRAY, 8, 8)
     FIELD(GRBM_GFX_INDEX, ENGINE, 16, 8)
     FIELD(GRBM_GFX_INDEX, ALL_ARRAYS, 29, 1)
-    FIELD(GRBM_GFX_INDEX, ALL_CUS, 30, 1)
+    FIELD(GRBM_GFX_INDEX, ALL_INSTANCES, 30, 1)
     FIELD(GRBM_GFX_INDEX, ALL_ENGINES, 31, 1)
 
 #define GRBM_GFX_INDEX_BROADCAST    0xe0000000
+#define SQ_CMD_KILL                 3
 #define SQ_CMD_TRAP                 5
 #define SQ_CMD_MODE_SINGLE          0
 #define SQ_JUNK                     0xbebebeef
 
-/* Behind SQ_IND_INDEX */
-#define SQ_DEBUG_STS_LOCAL          0x08
-    FIELD(SQ_DEBUG_STS_LOCAL, BUSY, 0, 1)
-    FIELD(SQ_DEBUG_STS_LOCAL, LEVEL, 4, 6)
-#define SQ_WAVE_STATUS              0x12
-    FIELD(SQ_WAVE_STATUS, PRIV, 5, 1)
-    FIELD(SQ_WAVE_STATUS, TRAP_ENABLED, 6, 1)
-    FIELD(SQ_WAVE_STATUS, IN_BARRIER, 12, 1)
-    FIELD(SQ_WAVE_STATUS, VALID, 16, 1)
-#define SQ_WAVE_HW_ID               0x14
-    FIELD(HW_ID, SLOT, 0, 4)
-    FIELD(HW_ID, SIMD, 4, 2)
-    FIELD(HW_ID, CU, 8, 4)
-    FIELD(HW_ID, ARRAY, 12, 1)
-    FIELD(HW_ID, ENGINE, 13, 3)
-    FIELD(HW_ID, WORKGROUP, 16, 4)
-    FIELD(HW_ID, VMID, 20, 4)
-    FIELD(HW_ID, ME, 30, 2)
-#define SQ_WAVE_PC_LO               0x18
-#define SQ_WAVE_PC_HI               0x19
-#define SQ_WAVE_EXEC_LO             0x27e
-#define SQ_WAVE_EXEC_HI             0x27f
+/* Behind SQ_IND_INDEX, each at a number that depends on the generation */
+typedef enum WaveRegister {
+    WAVE_STATUS,
+    WAVE_STATE_PRIV,
+    WAVE_HW_ID,
+    WAVE_HW_ID2,
+    WAVE_PC_LO,
+    WAVE_PC_HI,
+    WAVE_REGISTERS
+} WaveRegister;
+
+FIELD(SQ_WAVE_STATUS, PRIV, 5, 1)
+FIELD(SQ_WAVE_STATUS, TRAP_ENABLED, 6, 1)
+FIELD(SQ_WAVE_STATUS, IN_BARRIER, 12, 1)
+FIELD(SQ_WAVE_STATUS, VALID, 16, 1)
+
+FIELD(HW_ID, SLOT, 0, 4)
+FIELD(HW_ID, SIMD, 4, 2)
+FIELD(HW_ID, CU, 8, 4)
+FIELD(HW_ID, ARRAY, 12, 1)
+FIELD(HW_ID, ENGINE, 13, 3)
+FIELD(HW_ID, WORKGROUP, 16, 4)
+FIELD(HW_ID, VMID, 20, 4)
+FIELD(HW_ID, ME, 30, 2)
+
+/* RDNA has these two in place of that. */
+FIELD(HW_ID1, SLOT, 0, 5)
+FIELD(HW_ID1, SIMD, 8, 2)
+FIELD(HW_ID1, WGP, 10, 4)
+FIELD(HW_ID1, ARRAY, 16, 1)
+FIELD(HW_ID1, ENGINE, 18, 3)
+FIELD(HW_ID2, ME, 8, 2)
+FIELD(HW_ID2, WORKGROUP, 16, 5)
+FIELD(HW_ID2, VMID, 24, 4)
 
 #endif

@@ -1,22 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * gpu-pc: what a host trap and its two handlers do to a process's memory
+ * What a host trap and its two handlers do to a process's memory
  *
- * A trap is pending at first. The wave then enters the first-level handler,
- * which lets it go unless its process has asked for samples. In the second it
- * claims an entry of the buffer at once, and fills it some time later.
+ * A trap is pending at first. The wave then enters amdkfd's first-level
+ * handler, which passes it on to the process's own. That is taken to be ROCr's,
+ * which claims an entry of its buffer at once, and fills it some time later.
  */
 
 #include "qemu/osdep.h"
 #include "qemu/atomic.h"
 #include "gpu-pc.h"
-#include "gpu-pc-regs.h"
 
-/* The first-level handler's data */
+/* The first-level handler's data: the code and the data of the second */
 #define TRAP_CODE           0x00
 #define TRAP_DATA           0x08
-#define TRAP_FLAGS          0x10
-#define TRAP_FLAG_HOST      BIT(1)
 
 /* ROCr's sample buffer */
 #define BUFFER_NEXT         0x00
@@ -32,70 +29,30 @@
 #define SAMPLE_SIZE         0x40
 
 /* Return 0 for memory that cannot be read. */
-static uint64_t load(GpuPcState *s, uint64_t address)
+static uint64_t load(GpuPcState *s, GpuPcProcess *process, uint64_t address)
 {
-    uint64_t value;
+    void *word = address && !(address % 8) ? s->map(s, process, address) : NULL;
 
-    if (s->vanished || ldq_le_pci_dma(PCI_DEVICE(s), address, &value,
-                                      MEMTXATTRS_UNSPECIFIED)) {
-        return 0;
-    }
-    return value;
+    return word ? ldq_le_p(word) : 0;
 }
 
 /*
  * Add 1 to a word in one step, as a PCIe atomic operation does: a CPU may be
- * changing it from another thread. Return false if it is not in RAM.
+ * changing it from another thread.
  */
-static bool increment(GpuPcState *s, uint64_t address, unsigned size,
-                      uint64_t *old)
-{
-    PCIDevice *pci = PCI_DEVICE(s);
-    dma_addr_t length = size;
-    void *word;
-
-    if (s->vanished || address % size) {
-        return false;
-    }
-    word = pci_dma_map(pci, address, &length, DMA_DIRECTION_FROM_DEVICE);
-    if (!word) {
-        return false;
-    }
-    if (length < size) {
-        pci_dma_unmap(pci, word, length, DMA_DIRECTION_FROM_DEVICE, 0);
-        return false;
-    }
-
-    if (size == 8) {
-        uint64_t *p = word, seen;
-
-        do {
-            seen = qatomic_read(p);
-            *old = le64_to_cpu(seen);
-        } while (qatomic_cmpxchg(p, seen, cpu_to_le64(*old + 1)) != seen);
-    } else {
-        uint32_t *p = word, seen;
-
-        do {
-            seen = qatomic_read(p);
-            *old = le32_to_cpu(seen);
-        } while (qatomic_cmpxchg(p, seen, cpu_to_le32(*old + 1)) != seen);
-    }
-    pci_dma_unmap(pci, word, length, DMA_DIRECTION_FROM_DEVICE, length);
-    return true;
-}
-
-bool gpu_pc_trap_flag(GpuPcState *s, GpuPcProcess *process)
-{
-    return s->trap_handler && process && process->trap_data &&
-           load(s, process->trap_data + TRAP_FLAGS) & TRAP_FLAG_HOST;
-}
+#define INCREMENT(bits, word) ({                                        \
+    typeof(word) p_ = (word);                                           \
+    typeof(*p_) seen_, next_;                                           \
+    do {                                                                \
+        seen_ = qatomic_read(p_);                                       \
+        next_ = cpu_to_le##bits(le##bits##_to_cpu(seen_) + 1);          \
+    } while (qatomic_cmpxchg(p_, seen_, next_) != seen_);               \
+    le##bits##_to_cpu(seen_);                                           \
+})
 
 static uint32_t *pending_count(GpuPcState *s, GpuPcWave *wave)
 {
-    unsigned engine = FIELD_EX32(wave->place, HW_ID, ENGINE);
-
-    return &s->pending[engine][FIELD_EX32(wave->place, HW_ID, ARRAY)];
+    return &s->pending[wave->place.engine][wave->place.array];
 }
 
 static void end_trap(GpuPcState *s, GpuPcWave *wave)
@@ -111,12 +68,14 @@ static void end_trap(GpuPcState *s, GpuPcWave *wave)
 
 static void claim_entry(GpuPcState *s, GpuPcWave *wave, uint64_t buffer)
 {
-    uint32_t capacity = load(s, buffer + BUFFER_CAPACITY);
+    uint32_t capacity = load(s, wave->process, buffer + BUFFER_CAPACITY);
     uint64_t next, half, index;
+    uint64_t *word = s->map(s, wave->process, buffer + BUFFER_NEXT);
 
-    if (!increment(s, buffer + BUFFER_NEXT, 8, &next)) {
+    if (!word) {
         return;
     }
+    next = INCREMENT(64, word);
     half = extract64(next, 63, 1);
     index = extract64(next, 0, 63);
     if (index < capacity) {
@@ -126,11 +85,27 @@ static void claim_entry(GpuPcState *s, GpuPcWave *wave, uint64_t buffer)
     }
 }
 
+/* Return 0 unless a process has a handler, whose data points to a buffer. */
+static uint64_t sample_buffer(GpuPcState *s, GpuPcProcess *process)
+{
+    uint64_t buffer;
+
+    if (!process || !process->trap_data ||
+        !load(s, process, process->trap_data + TRAP_CODE)) {
+        return 0;
+    }
+    buffer = load(s, process, load(s, process, process->trap_data + TRAP_DATA));
+    return buffer % SAMPLE_SIZE ? 0 : buffer;
+}
+
 static void enter_handler(GpuPcState *s, GpuPcWave *wave)
 {
-    uint64_t data;
+    GpuPcProcess *process = wave->process;
+    uint64_t buffer = sample_buffer(s, process);
 
-    if (!gpu_pc_trap_flag(s, wave->process)) {
+    /* On silicon, ROCr's handler would fault on the missing buffer. */
+    if (!buffer) {
+        s->unprepared++;
         end_trap(s, wave);
         return;
     }
@@ -138,33 +113,35 @@ static void enter_handler(GpuPcState *s, GpuPcWave *wave)
     s->in_handler++;
     s->handled++;
 
-    data = wave->process->trap_data;
     wave->stage = GPU_PC_TRAP_HANDLER;
     wave->trapped_at = wave->stage_ends;
     wave->trapped_pc = wave->pc;
     wave->stage_ends += s->handler_ns;
-    wave->handler_pc = load(s, data + TRAP_CODE);
+    wave->handler_pc = load(s, process, process->trap_data + TRAP_CODE);
     wave->sample_address = 0;
-    claim_entry(s, wave, load(s, load(s, data + TRAP_DATA)));
+    claim_entry(s, wave, buffer);
 }
 
 static void leave_handler(GpuPcState *s, GpuPcWave *wave)
 {
-    uint8_t sample[SAMPLE_SIZE] = { };
-    uint64_t done;
+    uint8_t *sample, *count;
 
     end_trap(s, wave);
-    if (!wave->sample_address || s->vanished) {
+    if (!wave->sample_address) {
         return;
     }
+    sample = s->map(s, wave->process, wave->sample_address);
+    count = s->map(s, wave->process, wave->count_address);
+    if (!sample || !count) {
+        return;
+    }
+    memset(sample, 0, SAMPLE_SIZE);
     stq_le_p(sample + SAMPLE_PC, wave->trapped_pc);
     stq_le_p(sample + SAMPLE_EXEC, UINT64_MAX);
-    stl_le_p(sample + SAMPLE_WORKGROUP_X,
-             FIELD_EX32(wave->hw_id, HW_ID, WORKGROUP));
-    stl_le_p(sample + SAMPLE_HW_ID, wave->hw_id);
+    stl_le_p(sample + SAMPLE_WORKGROUP_X, wave->workgroup);
+    stl_le_p(sample + SAMPLE_HW_ID, gpu_pc_hw_id(s, wave));
     stq_le_p(sample + SAMPLE_CLOCK, gpu_pc_clock(s, wave->trapped_at));
-    pci_dma_write(PCI_DEVICE(s), wave->sample_address, sample, sizeof(sample));
-    increment(s, wave->count_address, 4, &done);
+    INCREMENT(32, (uint32_t *)count);
 }
 
 /* Run all steps that are due. Without icount, the timer alone would be late. */
@@ -213,6 +190,7 @@ void gpu_pc_trap_preempt(GpuPcState *s, GpuPcWave *wave)
     if (wave->stage == GPU_PC_TRAP_HANDLER) {
         leave_handler(s, wave);
     } else if (wave->stage == GPU_PC_TRAP_PENDING) {
+        s->unprepared += !sample_buffer(s, wave->process);
         end_trap(s, wave);
     }
 }

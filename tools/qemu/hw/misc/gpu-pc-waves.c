@@ -1,26 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * gpu-pc: which process has which VMID, and which wave is in which slot
+ * Which process has which VMID, and which wave is in which slot
  *
  * Nothing runs in the background. A slot is brought up to date when the guest
  * looks at it, by drawing the wave that it would hold by then.
  */
 
 #include "qemu/osdep.h"
-#include "qemu/log.h"
 #include "gpu-pc.h"
-#include "gpu-pc-regs.h"
 
-#define WAVE_LIFE_NS    (50 * SCALE_US)
-#define SLICE_NS        (500 * SCALE_US)
-#define ADDRESS_LIMIT   (1ULL << 48)
-
-/* What SUBMIT reads, little-endian. Its ranges follow it. */
-typedef struct GpuPcWork {
-    uint32_t pasid;
-    uint32_t count;
-    uint64_t trap_data;
-} GpuPcWork;
+#define SLICE_NS (500 * SCALE_US)
 
 static const GpuPcRange driver_code = { .start = 0x100000, .size = 0x100 };
 
@@ -31,42 +20,46 @@ uint32_t gpu_pc_cu_mask(GpuPcState *s, unsigned engine, unsigned array)
     if (engine >= s->engines || array >= s->arrays) {
         return 0;
     }
-    if (s->harvest) {
+    if (s->harvested & BIT(engine * s->arrays + array)) {
         mask &= ~BIT((engine * s->arrays + array) % s->cus);
     }
     return mask;
 }
 
 /* Return NULL if there is no such slot. */
-GpuPcWave *gpu_pc_wave(GpuPcState *s, unsigned engine, unsigned array,
-                       unsigned cu, unsigned simd, unsigned slot)
+GpuPcWave *gpu_pc_wave(GpuPcState *s, GpuPcPlace place)
 {
-    unsigned unit = (engine * s->arrays + array) * s->cus + cu;
+    unsigned engine = place.die * s->engines + place.engine;
+    unsigned unit = (engine * s->arrays + place.array) * s->cus + place.cu;
 
-    if (cu >= s->cus || slot >= s->slots ||
-        !(gpu_pc_cu_mask(s, engine, array) & BIT(cu))) {
+    if (place.cu >= s->cus || place.slot >= s->slots ||
+        !(gpu_pc_cu_mask(s, place.engine, place.array) & BIT(place.cu))) {
         return NULL;
     }
-    return &s->waves[(unit * GPU_PC_SIMDS + simd) * s->slots + slot];
+    return &s->waves[(unit * GPU_PC_SIMDS + place.simd) * s->slots +
+                     place.slot];
 }
 
 void gpu_pc_waves_init(GpuPcState *s)
 {
-    s->wave_count = s->engines * s->arrays * s->cus * GPU_PC_SIMDS * s->slots;
+    s->wave_count = s->dies * s->engines * s->arrays * s->cus * GPU_PC_SIMDS *
+                    s->slots;
     s->waves = g_new0(GpuPcWave, s->wave_count);
 
     for (unsigned i = 0; i < s->wave_count; i++) {
         unsigned simd = i / s->slots;
         unsigned cu = simd / GPU_PC_SIMDS;
         unsigned array = cu / s->cus;
-        uint32_t place = 0;
+        unsigned engine = array / s->arrays;
 
-        place = FIELD_DP32(place, HW_ID, SLOT, i % s->slots);
-        place = FIELD_DP32(place, HW_ID, SIMD, simd % GPU_PC_SIMDS);
-        place = FIELD_DP32(place, HW_ID, CU, cu % s->cus);
-        place = FIELD_DP32(place, HW_ID, ARRAY, array % s->arrays);
-        place = FIELD_DP32(place, HW_ID, ENGINE, array / s->arrays);
-        s->waves[i].place = place;
+        s->waves[i].place = (GpuPcPlace) {
+            engine / s->engines, engine % s->engines, array % s->arrays,
+            cu % s->cus, simd % GPU_PC_SIMDS, i % s->slots
+        };
+    }
+    for (unsigned i = 0; i < s->engines * s->arrays; i++) {
+        s->units += s->dies * ctpop32(gpu_pc_cu_mask(s, i / s->arrays,
+                                                     i % s->arrays));
     }
 }
 
@@ -78,18 +71,22 @@ static void end_wave(GpuPcState *s, GpuPcWave *wave)
     wave->until = 0;
 }
 
-static void take_vmid(GpuPcState *s, GpuPcProcess *process)
+void gpu_pc_end_waves(GpuPcState *s, GpuPcProcess *process)
 {
-    if (!process->vmid) {
-        return;
-    }
     for (unsigned i = 0; i < s->wave_count; i++) {
         if (s->waves[i].process == process) {
             end_wave(s, &s->waves[i]);
         }
     }
-    s->vmid_owner[process->vmid] = NULL;
-    process->vmid = 0;
+}
+
+static void take_vmid(GpuPcState *s, GpuPcProcess *process)
+{
+    if (process->vmid) {
+        gpu_pc_end_waves(s, process);
+        s->vmid_owner[process->vmid] = NULL;
+        process->vmid = 0;
+    }
 }
 
 static void give_vmid(GpuPcState *s, GpuPcProcess *process, unsigned vmid)
@@ -100,33 +97,44 @@ static void give_vmid(GpuPcState *s, GpuPcProcess *process, unsigned vmid)
     }
 }
 
-typedef enum Among { WAITING = 1, RESIDENT = 2 } Among;
-
-/* Choose a process other than one, or return NULL if there is none. */
-static GpuPcProcess *pick_process(GpuPcState *s, Among among,
-                                  GpuPcProcess *except)
+/* Each of these returns NULL if there is no process to choose. */
+static GpuPcProcess *pick_waiting(GpuPcState *s)
 {
     GpuPcProcess *choices[GPU_PC_MAX_PROCESSES];
     unsigned count = 0;
 
     for (unsigned i = 0; i < GPU_PC_MAX_PROCESSES; i++) {
-        GpuPcProcess *process = &s->processes[i];
+        if (s->processes[i].pasid && !s->processes[i].vmid) {
+            choices[count++] = &s->processes[i];
+        }
+    }
+    return count ? choices[gpu_pc_pick(s, count)] : NULL;
+}
 
-        if (process->pasid && process != except &&
-            among & (process->vmid ? RESIDENT : WAITING)) {
+static GpuPcProcess *pick_running(GpuPcState *s, GpuPcProcess *except)
+{
+    GpuPcProcess *choices[GPU_PC_VMIDS];
+    unsigned count = 0;
+
+    for (unsigned vmid = 0; vmid < GPU_PC_VMIDS; vmid++) {
+        GpuPcProcess *process = s->vmid_owner[vmid];
+
+        if (process && process != except && process->total_weight) {
             choices[count++] = process;
         }
     }
     return count ? choices[gpu_pc_pick(s, count)] : NULL;
 }
 
-static void fill_vmids(GpuPcState *s)
+/* Give the free VMIDs to processes chosen at random. */
+void gpu_pc_fill_vmids(GpuPcState *s)
 {
     unsigned first = s->graphics ? 1 : GPU_PC_COMPUTE_VMID;
     unsigned end = s->graphics ? GPU_PC_COMPUTE_VMID : GPU_PC_VMIDS;
 
-    for (unsigned vmid = first; vmid < MIN(first + s->vmids, end); vmid++) {
-        GpuPcProcess *process = pick_process(s, WAITING, NULL);
+    end = MIN(end, first + MIN(s->vmids, s->concurrent));
+    for (unsigned vmid = first; vmid < end; vmid++) {
+        GpuPcProcess *process = pick_waiting(s);
 
         if (process && !s->vmid_owner[vmid]) {
             give_vmid(s, process, vmid);
@@ -140,7 +148,7 @@ void gpu_pc_deal_vmids(GpuPcState *s)
     for (unsigned i = 0; i < GPU_PC_MAX_PROCESSES; i++) {
         take_vmid(s, &s->processes[i]);
     }
-    fill_vmids(s);
+    gpu_pc_fill_vmids(s);
 }
 
 static const GpuPcRange *pick_range(GpuPcState *s, GpuPcProcess *process)
@@ -158,16 +166,15 @@ static void launch(GpuPcState *s, GpuPcWave *wave, GpuPcProcess *process,
                    int64_t now)
 {
     const GpuPcRange *range = process ? pick_range(s, process) : &driver_code;
-    uint32_t id = FIELD_DP32(wave->place, HW_ID, ME, !s->graphics);
 
     end_wave(s, wave);
-    id = FIELD_DP32(id, HW_ID, WORKGROUP, gpu_pc_pick(s, 16));
-    wave->hw_id = FIELD_DP32(id, HW_ID, VMID, process ? process->vmid : 0);
+    wave->workgroup = gpu_pc_pick(s, 16);
+    wave->vmid = process ? process->vmid : 0;
     wave->valid = true;
     wave->process = process;
     wave->pc = range->start + 4ULL * gpu_pc_pick(s, range->size / 4);
     wave->last_pc = range->start + range->size - 4;
-    wave->until = now + WAVE_LIFE_NS;
+    wave->until = now + GPU_PC_WAVE_LIFE_NS;
 }
 
 void gpu_pc_wave_update(GpuPcState *s, GpuPcWave *wave, int64_t now)
@@ -176,7 +183,7 @@ void gpu_pc_wave_update(GpuPcState *s, GpuPcWave *wave, int64_t now)
 
     if (now >= s->slice_ends) {
         s->slice_ends = now + SLICE_NS;
-        if (pick_process(s, WAITING, NULL)) {
+        if (pick_waiting(s)) {
             gpu_pc_deal_vmids(s);
         }
     }
@@ -184,19 +191,19 @@ void gpu_pc_wave_update(GpuPcState *s, GpuPcWave *wave, int64_t now)
         return;
     }
 
-    process = pick_process(s, RESIDENT, NULL);
+    process = pick_running(s, NULL);
     if (process && gpu_pc_chance(s, s->occupancy)) {
         launch(s, wave, gpu_pc_chance(s, s->ownerless) ? NULL : process, now);
     } else {
         end_wave(s, wave);
-        wave->until = process ? now + WAVE_LIFE_NS : 0;
+        wave->until = process ? now + GPU_PC_WAVE_LIFE_NS : 0;
     }
 }
 
 /* The wave ends. Mostly another takes its place, of another process if any. */
 void gpu_pc_reuse_slot(GpuPcState *s, GpuPcWave *wave, int64_t now)
 {
-    GpuPcProcess *other = pick_process(s, RESIDENT, wave->process);
+    GpuPcProcess *other = pick_running(s, wave->process);
 
     if (gpu_pc_chance(s, s->occupancy)) {
         launch(s, wave, other ? other : wave->process, now);
@@ -209,11 +216,12 @@ void gpu_pc_reuse_slot(GpuPcState *s, GpuPcWave *wave, int64_t now)
 void gpu_pc_reuse_vmid(GpuPcState *s, GpuPcWave *wave, int64_t now)
 {
     GpuPcProcess *loser = wave->process;
-    GpuPcProcess *winner = pick_process(s, WAITING | RESIDENT, loser);
-    uint32_t hw_id = wave->hw_id;
-    unsigned vmid, spare;
+    GpuPcProcess *winner = pick_waiting(s) ?: pick_running(s, loser);
+    unsigned workgroup = wave->workgroup, vmid, spare;
 
-    if (!loser || !winner) {
+    /* A VMID that the guest has given out stays where it is. */
+    if (!loser || !loser->pasid || !winner || !winner->pasid ||
+        !winner->total_weight) {
         return;
     }
     vmid = loser->vmid;
@@ -224,10 +232,11 @@ void gpu_pc_reuse_vmid(GpuPcState *s, GpuPcWave *wave, int64_t now)
     give_vmid(s, loser, spare);
 
     launch(s, wave, winner, now);
-    wave->hw_id = hw_id;
+    wave->workgroup = workgroup;
 }
 
-static GpuPcProcess *find_process(GpuPcState *s, uint32_t pasid)
+/* A PASID of 0 finds a free entry. */
+GpuPcProcess *gpu_pc_find_process(GpuPcState *s, uint32_t pasid)
 {
     for (unsigned i = 0; i < GPU_PC_MAX_PROCESSES; i++) {
         if (s->processes[i].pasid == pasid) {
@@ -237,63 +246,11 @@ static GpuPcProcess *find_process(GpuPcState *s, uint32_t pasid)
     return NULL;
 }
 
-static bool read_work(GpuPcState *s, uint64_t address, GpuPcProcess *process)
+void gpu_pc_remove_process(GpuPcState *s, GpuPcProcess *process)
 {
-    PCIDevice *pci = PCI_DEVICE(s);
-    GpuPcWork work;
-    uint32_t count;
-
-    if (pci_dma_read(pci, address, &work, sizeof(work))) {
-        return false;
-    }
-    process->pasid = le32_to_cpu(work.pasid);
-    process->trap_data = le64_to_cpu(work.trap_data);
-    count = le32_to_cpu(work.count);
-    if (!process->pasid || process->pasid > UINT16_MAX ||
-        count > GPU_PC_MAX_RANGES ||
-        pci_dma_read(pci, address + sizeof(work), process->ranges,
-                     count * sizeof(GpuPcRange))) {
-        return false;
-    }
-
-    for (GpuPcRange *r = process->ranges; r < process->ranges + count; r++) {
-        le64_to_cpus(&r->start);
-        le32_to_cpus(&r->size);
-        le32_to_cpus(&r->weight);
-        if (!r->size || !r->weight || (r->start | r->size) % 4 ||
-            r->start > ADDRESS_LIMIT - r->size) {
-            return false;
-        }
-        process->total_weight += r->weight;
-    }
-    return true;
-}
-
-/* Replace the work of an address space. With no ranges, it has none. */
-bool gpu_pc_submit(GpuPcState *s, uint64_t address)
-{
-    g_autofree GpuPcProcess *wanted = g_new0(GpuPcProcess, 1);
-    GpuPcProcess *process;
-
-    if (!read_work(s, address, wanted)) {
-        qemu_log_mask(LOG_GUEST_ERROR, "gpu-pc: malformed work\n");
-        return false;
-    }
-
-    process = find_process(s, wanted->pasid);
-    if (process) {
-        take_vmid(s, process);
-        process->pasid = 0;
-    }
-    if (wanted->total_weight) {
-        process = find_process(s, 0);
-        if (!process) {
-            return false;
-        }
-        *process = *wanted;
-    }
-    fill_vmids(s);
-    return true;
+    take_vmid(s, process);
+    process->pasid = 0;
+    process->total_weight = 0;
 }
 
 void gpu_pc_waves_reset(GpuPcState *s)
@@ -303,4 +260,5 @@ void gpu_pc_waves_reset(GpuPcState *s)
     }
     memset(s->processes, 0, sizeof(s->processes));
     memset(s->vmid_owner, 0, sizeof(s->vmid_owner));
+    s->concurrent = GPU_PC_VMIDS;
 }

@@ -6,7 +6,6 @@
 #include <linux/idr.h>
 #include <linux/interrupt.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
-#include <linux/iopoll.h>
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/pid.h>
@@ -14,12 +13,10 @@
 #include "qemu-gpu-pc.h"
 
 #define QPC_DEVICE_ID		0x10f1
-#define QPC_BAR_SIZE		SZ_256K
-#define QPC_TICK_NS		10
+#define QPC_BAR_SIZE		SZ_2M
 #define QPC_FIRST_COMPUTE_VMID	3
-#define QPC_POLL_US		100
-/* Longer than the model lets a wave stay in the handler */
-#define QPC_QUIESCE_US		(2 * USEC_PER_SEC)
+/* In dwords */
+#define QPC_DIE_STRIDE		0x10000
 
 static DEFINE_IDA(qpc_numbers);
 
@@ -58,7 +55,7 @@ static struct pid *qpc_owner(struct gpu_pc_host *host, u16 pasid)
 {
 	struct qpc_process *process = xa_load(&to_qpc_gpu(host)->processes, pasid);
 
-	return process ? get_pid(process->pc.owner) : NULL;
+	return process ? get_pid(process->owner) : NULL;
 }
 
 static const struct gpu_pc_host_ops qpc_ops = {
@@ -67,26 +64,6 @@ static const struct gpu_pc_host_ops qpc_ops = {
 	.read = qpc_read,
 	.write = qpc_write,
 	.owner = qpc_owner,
-};
-
-static u64 qpc_clock(struct gpu_pc_host *host)
-{
-	return lo_hi_readq(to_qpc_gpu(host)->registers + QPC_CLOCK) * QPC_TICK_NS;
-}
-
-static void qpc_quiesce(struct gpu_pc_host *host)
-{
-	u32 waves;
-
-	if (readl_poll_timeout(to_qpc_gpu(host)->registers + QPC_IN_HANDLER, waves,
-			       !waves || waves == U32_MAX, QPC_POLL_US, QPC_QUIESCE_US))
-		dev_warn_ratelimited(host->dev, "%u waves are stuck in the trap handler\n", waves);
-}
-
-static const struct gpu_pc_trap_ops qpc_trap_ops = {
-	.clock = qpc_clock,
-	.quiesce = qpc_quiesce,
-	.tick_ns = QPC_TICK_NS,
 };
 
 /* Hand gpu->work to the GPU, which acts on it at once. */
@@ -159,29 +136,42 @@ static int qpc_enable(struct qpc_gpu *gpu, struct pci_dev *pdev)
 				gpu);
 }
 
-static void qpc_describe(struct qpc_gpu *gpu, struct device *dev)
+/* The bases are those of MI200, MI300 and Navi 21. */
+static void qpc_describe_die(struct qpc_gpu *gpu, unsigned int number)
 {
+	struct gpu_pc_die *die = &gpu->host.dies[number];
 	void __iomem *mask = gpu->registers + QPC_CU_MASK;
+	bool is_rdna = gpu->host.generation >= GPU_PC_GFX10_3;
 
-	gpu->host = (struct gpu_pc_host) {
-		.dev = dev,
-		.ops = &qpc_ops,
-		.bases = {
-			[GPU_PC_GC0] = 0x2000,
-			[GPU_PC_GC1] = 0xa000,
-			[GPU_PC_ATHUB] = 0xc20,
-			[GPU_PC_OSSSYS] = 0x10a0,
-		},
-		.slots = readl(gpu->registers + QPC_SLOTS),
-		.first_compute_vmid = QPC_FIRST_COMPUTE_VMID,
-	};
-	if (readl(gpu->registers + QPC_FEATURES) & QPC_TRAP_HANDLER)
-		gpu->host.trap_ops = &qpc_trap_ops;
+	die->gc_bases[0] = number * QPC_DIE_STRIDE + (is_rdna ? 0x1260 : 0x2000);
+	die->gc_bases[1] = number * QPC_DIE_STRIDE + 0xa000;
+	die->mapping_bank = 4 * (number / 2) + 1 + number % 2;
 
 	for (unsigned int engine = 0; engine < GPU_PC_MAX_ENGINES; engine++) {
 		for (unsigned int array = 0; array < GPU_PC_MAX_ARRAYS; array++, mask += 4)
-			gpu->host.cus[engine][array] = readl(mask);
+			die->cus[engine][array] = readl(mask);
 	}
+}
+
+static int qpc_describe(struct qpc_gpu *gpu, struct device *dev)
+{
+	u32 generation = readl(gpu->registers + QPC_GENERATION);
+	u32 dies = readl(gpu->registers + QPC_DIES);
+	struct gpu_pc_host *host = &gpu->host;
+
+	if (generation > GPU_PC_GFX12 || dies > GPU_PC_MAX_DIES)
+		return -ENODEV;
+
+	host->dev = dev;
+	host->ops = &qpc_ops;
+	host->generation = generation;
+	host->ih_base = 0x10a0;
+	host->atc_base = 0xc20;
+	host->slots = readl(gpu->registers + QPC_SLOTS);
+	host->first_compute_vmid = QPC_FIRST_COMPUTE_VMID;
+	while (dies--)
+		qpc_describe_die(gpu, dies);
+	return 0;
 }
 
 static int qpc_add_device_file(struct qpc_gpu *gpu)
@@ -228,8 +218,7 @@ static int qpc_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 
-	qpc_describe(gpu, &pdev->dev);
-	err = gpu_pc_register(&gpu->host);
+	err = qpc_describe(gpu, &pdev->dev) ?: gpu_pc_register(&gpu->host);
 	if (err)
 		return dev_err_probe(&pdev->dev, err, "cannot register the PMU\n");
 

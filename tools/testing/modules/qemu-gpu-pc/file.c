@@ -2,7 +2,6 @@
 /*
  * /dev/qemu-gpu-pcN: each open file is an address space, with waves to run
  */
-#include <linux/dma-mapping.h>
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/pid.h>
@@ -12,41 +11,6 @@
 
 #include "qemu-gpu-pc.h"
 
-/* Where the second-level handler is said to be. The model runs no code. */
-#define QPC_HANDLER_ADDRESS	0x10000
-
-struct qpc_trap_memory {
-	/* The first-level handler's data */
-	__le64 handler;
-	__le64 handler_data;
-	__le64 flags;
-	/* The second-level handler's */
-	__le64 buffer_address;
-	u8 buffer[GPU_PC_BUFFER_SIZE] __aligned(SZ_64);
-};
-
-static int qpc_add_trap_handler(struct qpc_process *process)
-{
-	struct gpu_pc_host *host = &process->gpu->host;
-	struct qpc_trap_memory *memory;
-	dma_addr_t dma;
-
-	memory = dma_alloc_coherent(host->dev, sizeof(*memory), &dma, GFP_KERNEL);
-	if (!memory)
-		return -ENOMEM;
-
-	memory->handler = cpu_to_le64(QPC_HANDLER_ADDRESS);
-	memory->handler_data = cpu_to_le64(dma + offsetof(struct qpc_trap_memory, buffer_address));
-	memory->buffer_address = cpu_to_le64(dma + offsetof(struct qpc_trap_memory, buffer));
-
-	process->trap_memory = memory;
-	process->trap_dma = dma;
-	process->pc.flags = &memory->flags;
-	process->pc.buffer = (struct gpu_pc_buffer *)memory->buffer;
-	gpu_pc_add_process(host, &process->pc);
-	return 0;
-}
-
 /* gpu->work has the ranges already. */
 static int qpc_set_work(struct qpc_process *process, u32 count)
 {
@@ -54,7 +18,6 @@ static int qpc_set_work(struct qpc_process *process, u32 count)
 
 	work->pasid = cpu_to_le32(process->pasid);
 	work->count = cpu_to_le32(count);
-	work->trap_data = cpu_to_le64(process->trap_dma);
 	return qpc_submit(process->gpu);
 }
 
@@ -64,11 +27,6 @@ static void qpc_end_process(struct qpc_process *process)
 
 	/* This fails only if the GPU has lost all its work anyway. */
 	qpc_set_work(process, 0);
-	if (process->trap_memory) {
-		gpu_pc_remove_process(&gpu->host, &process->pc);
-		dma_free_coherent(gpu->host.dev, sizeof(*process->trap_memory),
-				  process->trap_memory, process->trap_dma);
-	}
 
 	guard(mutex)(&gpu->register_lock);
 	xa_erase(&gpu->processes, process->pasid);
@@ -102,11 +60,7 @@ static int qpc_begin_process(struct qpc_process *process)
 	if (err < 0)
 		return err;
 	gpu->process_count++;
-
-	err = gpu->host.trap_ops ? qpc_add_trap_handler(process) : 0;
-	if (err)
-		qpc_end_process(process);
-	return err;
+	return 0;
 }
 
 /* misc_deregister() waits for this, so the device is still there. */
@@ -120,10 +74,10 @@ static int qpc_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 
 	process->gpu = gpu;
-	process->pc.owner = get_task_pid(current, PIDTYPE_TGID);
+	process->owner = get_task_pid(current, PIDTYPE_TGID);
 	err = qpc_begin_process(process);
 	if (err) {
-		put_pid(process->pc.owner);
+		put_pid(process->owner);
 		kfree(process);
 		return err;
 	}
@@ -143,7 +97,7 @@ static int qpc_release(struct inode *inode, struct file *file)
 		qpc_end_process(process);
 	mutex_unlock(&gpu->mutex);
 
-	put_pid(process->pc.owner);
+	put_pid(process->owner);
 	kfree(process);
 	qpc_put(gpu);
 	return 0;

@@ -13,11 +13,9 @@
 #include <linux/xarray.h>
 
 #define QPC_SLOTS		0x00
-#define QPC_FEATURES		0x04
-#define   QPC_TRAP_HANDLER	BIT(0)
+#define QPC_GENERATION		0x04
 #define QPC_STATE		0x08
-#define QPC_IN_HANDLER		0x0c
-#define QPC_CLOCK		0x10
+#define QPC_DIES		0x0c
 #define QPC_WORK		0x18
 #define QPC_SUBMIT		0x20
 #define QPC_CU_MASK		0x40
@@ -25,7 +23,6 @@
 struct qpc_work {
 	__le32 pasid;
 	__le32 count;
-	__le64 trap_data;
 	struct {
 		__le64 start;
 		__le32 size;
@@ -71,13 +68,11 @@ struct qpc_gpu {
 	bool in_reset;
 };
 
-/* An open file. @trap_memory is NULL if the GPU has no trap handler. */
+/* An open file */
 struct qpc_process {
-	struct gpu_pc_process pc;
 	struct qpc_gpu *gpu;
+	struct pid *owner;
 	u32 pasid;
-	struct qpc_trap_memory *trap_memory;
-	dma_addr_t trap_dma;
 };
 
 extern const struct file_operations qpc_file_operations;

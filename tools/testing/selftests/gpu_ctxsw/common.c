@@ -9,7 +9,7 @@
 
 #define DEVICE "/dev/qemu-gpu-ctxsw0"
 
-const struct gpu gpu = { PMU, "qemu-gpu-ctxsw", "ctxsw" };
+struct gpu gpu = { PMU, "qemu-gpu-ctxsw", "ctxsw" };
 
 long long statistic(const char *name)
 {

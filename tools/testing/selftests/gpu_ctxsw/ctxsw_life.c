@@ -106,7 +106,7 @@ GPU_TEST(life, events_follow_to_another_cpu)
 	long long samples = 0, dropped = 0;
 
 	contexts_run();
-	for (int cpu = 0; cpu < 2; cpu++) {
+	for (int cpu = can_go_offline(0) ? 0 : 1; cpu < 2; cpu++) {
 		sleep_ns(100 * MS);
 		set_cpu_online(cpu, false);
 		EXPECT_EQ(read_number(PMU "cpumask"), !cpu);

@@ -11,18 +11,16 @@
 
 FIXTURE(abi) {};
 FIXTURE_SETUP(abi) { sleep_ns(SETTLE_NS); }
-FIXTURE_TEARDOWN(abi) { restore_gpu(); }
+FIXTURE_TEARDOWN(abi) { pc_restore(); }
 
 GPU_TEST(abi, caps_describe_the_gpu)
 {
-	long cus = hwctl_number("pc.cus") - !strcmp(hwctl("pc.harvest"), "on\n");
-	bool traps = !strcmp(hwctl("pc.trap-handler"), "on\n");
-
-	EXPECT_EQ(cu_count(), hwctl_number("pc.engines") * hwctl_number("pc.arrays") * cus);
+	EXPECT_EQ(cu_count(), hwctl_number("pc.units"));
 	EXPECT_EQ(read_number(PMU "caps/wave_slots"), hwctl_number("pc.slots"));
-	EXPECT_STREQ(first_line(PMU "caps/methods"), traps ? "wave_read host_trap" : "wave_read");
-	EXPECT_EQ(refusal(counting(HOST_TRAP)), traps ? 0 : EOPNOTSUPP);
-	EXPECT_EQ(refusal(counting(WAVE_READ)), 0);
+	EXPECT_STREQ(first_line(PMU "caps/generation"), strtok(hwctl("pc.generation"), "\n"));
+	EXPECT_STREQ(first_line(PMU "caps/methods"), "wave_read");
+	EXPECT_EQ(refusal(counting(METHOD(GPU_PC_HOST_TRAP))), EOPNOTSUPP);
+	EXPECT_EQ(refusal(counting(METHOD(GPU_PC_WAVE_READ))), 0);
 }
 
 GPU_TEST(abi, bad_encodings_are_refused)
@@ -44,7 +42,7 @@ GPU_TEST(abi, bad_encodings_are_refused)
 	attr = counting(EMPTY);
 	attr.config1 = getpid();
 	EXPECT_EQ(refusal(attr), EINVAL);
-	attr = sampling(WAVE_READ, 0);
+	attr = sampling(0);
 	attr.config = JUNK;
 	EXPECT_EQ(refusal(attr), EINVAL);
 }
@@ -63,60 +61,30 @@ GPU_TEST(abi, a_group_on_kthreadd_is_refused_without_a_deadlock)
 
 GPU_TEST(abi, an_ordinary_user_is_refused)
 {
-	EXPECT_EQ(refusal_to_nobody(sampling(WAVE_READ, 0), "1"), EACCES);
-	EXPECT_EQ(refusal_to_nobody(sampling(WAVE_READ, 0), "0"), 0);
-}
-
-GPU_TEST(abi, the_methods_are_configured_apart)
-{
-	open_on_gpu(every(WAVE_READ, 5000));
-	open_on_gpu(every(HOST_TRAP, 7000));
-	EXPECT_EQ(session_number(WAVE_READ, "interval"), 5000);
-	EXPECT_EQ(session_number(HOST_TRAP, "interval"), 7000);
-	EXPECT_EQ(session_number(HOST_TRAP, "users"), 1);
-}
-
-GPU_TEST(abi, bad_work_is_refused_and_changes_nothing)
-{
-	static const struct qemu_gpu_pc_range bad[] = {
-		{ 2, 4, 1 }, { 0, 0, 1 }, { 0, 6, 1 }, { 0, 4, 0 }, { (1ULL << 48) - 4, 8, 1 },
-		{ -4ULL, 8, 1 },
-	};
-	int fd = waves_at(CODE);
-
-	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-		struct qemu_gpu_pc_work work = { (unsigned long)&bad[i], 1 };
-
-		EXPECT_EQ(ioctl(fd, QEMU_GPU_PC_RUN, &work) ? errno : 0, EINVAL);
-	}
-	EXPECT_GT(watch(WAVE_READ, BRISK_US, 2).of[SAMPLES], 0);
+	EXPECT_EQ(refusal_to_nobody(sampling(0), "1"), EACCES);
+	EXPECT_EQ(refusal_to_nobody(sampling(0), "0"), 0);
 }
 
 FIXTURE(session) {};
-FIXTURE_VARIANT(session) { __u64 method; };
-FIXTURE_VARIANT_ADD(session, wave_read) { WAVE_READ };
-FIXTURE_VARIANT_ADD(session, host_trap) { HOST_TRAP };
 FIXTURE_SETUP(session) { sleep_ns(SETTLE_NS); }
-FIXTURE_TEARDOWN(session) { restore_gpu(); }
+FIXTURE_TEARDOWN(session) { pc_restore(); }
 
 GPU_TEST(session, interval_0_is_the_default)
 {
 	long usual = read_number(PMU "caps/default_interval");
-	long long commands = hwctl_number("pc.commands"), reads = hwctl_number("pc.reads");
-	struct perf_event_attr attr = every(variant->method, 0);
+	long long reads = hwctl_number("pc.reads");
+	struct perf_event_attr attr = every(SAMPLES, 0);
 	struct event event;
 
 	attr.disabled = 1;
 	event = open_on_gpu(attr);
-	EXPECT_EQ(session_number(variant->method, "interval"), usual);
+	EXPECT_EQ(session_number("interval"), usual);
 	event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0);
-	sleep_ns(usual * US * 201 / 2);
+	sleep_ns(1000 * MS);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
-	/* An idle GPU takes one read of each compute unit in a round, or one command. */
-	if (variant->method == WAVE_READ)
-		EXPECT_EQ(hwctl_number("pc.reads") - reads, 100 * cu_count());
-	EXPECT_EQ(hwctl_number("pc.commands") - commands, variant->method == HOST_TRAP ? 100 : 0);
+	/* An idle GPU takes one read for a probe. */
+	EXPECT_NEAR(hwctl_number("pc.reads") - reads, 8000, STEP);
 }
 
 GPU_TEST(session, interval_is_honoured_or_refused)
@@ -127,16 +95,16 @@ GPU_TEST(session, interval_is_honoured_or_refused)
 	const __u64 vast[] = { 1ULL << 32, (1ULL << 32) + least, most };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		EXPECT_EQ(refusal(every(variant->method, bad[i])), EINVAL);
-	EXPECT_EQ(refusal(every(variant->method, least)), 0);
-	EXPECT_EQ(session_number(variant->method, "users"), 0);
+		EXPECT_EQ(refusal(every(SAMPLES, bad[i])), EINVAL);
+	EXPECT_EQ(refusal(every(SAMPLES, least)), 0);
+	EXPECT_EQ(session_number("users"), 0);
 
-	waves_at(CODE);
+	process_at(CODE);
 	for (size_t i = 0; i < ARRAY_SIZE(vast); i++) {
 		long long accesses = hwctl_number("pc.accesses");
-		struct event event = open_on_gpu(every(variant->method, vast[i]));
+		struct event event = open_on_gpu(every(SAMPLES, vast[i]));
 
-		EXPECT_EQ(session_number(variant->method, "interval"), vast[i]);
+		EXPECT_EQ(session_number("interval"), vast[i]);
 		sleep_ns(100 * MS);
 		EXPECT_EQ(event_count(&event), 0);
 		EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
@@ -146,24 +114,24 @@ GPU_TEST(session, interval_is_honoured_or_refused)
 
 GPU_TEST(session, the_first_fixes_the_interval)
 {
-	struct event first = open_on_gpu(every(variant->method, 5000)), second;
+	struct event first = open_on_gpu(every(SAMPLES, 5000)), second;
 
-	EXPECT_EQ(refusal(every(variant->method, 5001)), EBUSY);
-	EXPECT_EQ(refusal(every(variant->method, (1ULL << 32) + 5000)), EBUSY);
-	EXPECT_EQ(refusal(every(variant->method | JUNK, 5000)), 0);
-	EXPECT_EQ(session_number(variant->method, "users"), 1);
+	EXPECT_EQ(refusal(every(SAMPLES, 5001)), EBUSY);
+	EXPECT_EQ(refusal(every(SAMPLES, (1ULL << 32) + 5000)), EBUSY);
+	EXPECT_EQ(refusal(every(JUNK, 5000)), 0);
+	EXPECT_EQ(session_number("users"), 1);
 
-	second = count(variant->method);
+	second = count(SAMPLES);
 	event_close(&first);
-	EXPECT_EQ(session_number(variant->method, "interval"), 5000);
+	EXPECT_EQ(session_number("interval"), 5000);
 	event_close(&second);
-	EXPECT_EQ(session_number(variant->method, "interval"), 0);
-	EXPECT_EQ(refusal(every(variant->method, 5001)), 0);
+	EXPECT_EQ(session_number("interval"), 0);
+	EXPECT_EQ(refusal(every(SAMPLES, 5001)), 0);
 }
 
 GPU_TEST(session, users_and_active_are_counted)
 {
-	struct perf_event_attr attr = counting(variant->method);
+	struct perf_event_attr attr = counting(SAMPLES);
 	long long accesses = hwctl_number("pc.accesses");
 	struct event events[2];
 
@@ -171,31 +139,31 @@ GPU_TEST(session, users_and_active_are_counted)
 	for (int i = 0; i < 2; i++)
 		events[i] = open_on_gpu(attr);
 	sleep_ns(50 * MS);
-	EXPECT_EQ(session_number(variant->method, "users"), 2);
-	EXPECT_EQ(session_number(variant->method, "active"), 0);
+	EXPECT_EQ(session_number("users"), 2);
+	EXPECT_EQ(session_number("active"), 0);
 	EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
 
 	/* A second start or stop changes nothing. */
 	for (int i = 0; i < 4; i++) {
 		event_ioctl(&events[i / 2], PERF_EVENT_IOC_ENABLE, 0);
-		EXPECT_EQ(session_number(variant->method, "active"), i / 2 + 1);
+		EXPECT_EQ(session_number("active"), i / 2 + 1);
 	}
 	for (int i = 0; i < 2; i++) {
 		event_ioctl(&events[0], PERF_EVENT_IOC_DISABLE, 0);
-		EXPECT_EQ(session_number(variant->method, "active"), 1);
+		EXPECT_EQ(session_number("active"), 1);
 	}
 	event_close(&events[1]);
-	EXPECT_EQ(session_number(variant->method, "users"), 1);
-	EXPECT_EQ(session_number(variant->method, "active"), 0);
+	EXPECT_EQ(session_number("users"), 1);
+	EXPECT_EQ(session_number("active"), 0);
 }
 
 GPU_TEST(session, a_killed_user_leaves_nothing)
 {
 	long long accesses;
 
-	waves_at(CODE);
+	process_at(CODE);
 	if (!fork()) {
-		open_on_gpu(sampling(variant->method, BRISK_US));
+		open_on_gpu(sampling(BRISK_US));
 		sleep_ns(10 * BRISK_NS);
 		raise(SIGKILL);
 	}
@@ -204,13 +172,12 @@ GPU_TEST(session, a_killed_user_leaves_nothing)
 	accesses = hwctl_number("pc.accesses");
 	sleep_ns(50 * MS);
 	EXPECT_EQ(hwctl_number("pc.accesses"), accesses);
-	EXPECT_EQ(hwctl_number("pc.flagged"), 0);
-	EXPECT_EQ(session_number(variant->method, "users"), 0);
-	EXPECT_EQ(session_number(variant->method, "active"), 0);
+	EXPECT_EQ(session_number("users"), 0);
+	EXPECT_EQ(session_number("active"), 0);
 }
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	pc_prepare();
 	return test_harness_run(argc, argv);
 }

@@ -6,26 +6,26 @@
 
 #define SPINS 300000000
 
-static void print_reads(const char *name, __u64 method, int outcome)
+static void print_reads(const char *name, int outcome)
 {
 	long long before = hwctl_number("pc.reads");
-	struct outcomes seen = watch(method, BRISK_US, 1000);
+	struct outcomes seen = watch(16000);
 
 	printf("%s\t%lld\n", name, 100 * (hwctl_number("pc.reads") - before) / seen.of[outcome]);
 }
 
 /* Return the samples a second that are written while the CPU is wanted, and their cost. */
-static long long rate(__u64 method, long interval, long long *cost, long long *lost)
+static long long rate(long interval, long long *cost, long long *lost)
 {
 	long long alone = time_to_spin(SPINS), time, samples, dropped;
-	struct perf_event_attr attr = sampling(method, interval);
+	struct perf_event_attr attr = sampling(interval);
 	struct event event, missed;
 	__u64 values[2];
 
 	attr.read_format = PERF_FORMAT_LOST;
 	event = open_on_gpu(attr);
 	overwrite_ring(&event);
-	missed = count(method | LOST);
+	missed = count(LOST);
 	time = time_to_spin(SPINS);
 	if (read(event.fd, values, sizeof(values)) != sizeof(values))
 		exit(1);
@@ -39,22 +39,22 @@ static long long rate(__u64 method, long interval, long long *cost, long long *l
 	return samples * 1000 * MS / time;
 }
 
-static void costs(const char *name, __u64 method)
+static void costs(const char *name)
 {
 	long too_fast = read_number(PMU "caps/min_interval") - 1, slow_enough = 1000;
 	long long cost, lost;
 
-	rate(method, 0, &cost, &lost);
+	rate(0, &cost, &lost);
 	printf("%s: instructions per sample\t%lld\n", name, cost);
 
 	while (slow_enough - too_fast > 1) {
 		long interval = (slow_enough + too_fast) / 2;
 
-		rate(method, interval, &cost, &lost);
+		rate(interval, &cost, &lost);
 		*(lost ? &too_fast : &slow_enough) = interval;
 	}
 	printf("%s: highest rate without loss, 1,000/s\t%lld\n", name,
-	       rate(method, slow_enough, &cost, &lost) / 1000);
+	       rate(slow_enough, &cost, &lost) / 1000);
 }
 
 int main(void)
@@ -62,18 +62,16 @@ int main(void)
 	/* The peer has nothing to compare. */
 	if (access(PMU, F_OK))
 		return 0;
-	system_prepare();
+	pc_prepare();
 	/* Otherwise it is perf's own limit that would be measured. */
 	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
 	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "10000000");
 	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 
-	print_reads("wave_read: register reads per 100 empty slots", WAVE_READ, EMPTY);
+	print_reads("wave_read: register reads per 100 empty slots", EMPTY);
 	set_key("occupancy", "100");
-	waves_at(CODE);
-	print_reads("wave_read: register reads per 100 samples", WAVE_READ, SAMPLES);
-	print_reads("host_trap: register reads per 100 samples", HOST_TRAP, SAMPLES);
-	costs("wave_read", WAVE_READ);
-	costs("host_trap", HOST_TRAP);
+	process_at(CODE);
+	print_reads("wave_read: register reads per 100 samples", SAMPLES);
+	costs("wave_read");
 	return 0;
 }

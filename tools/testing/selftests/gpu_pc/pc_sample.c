@@ -9,121 +9,132 @@
 #define PROCESSES 3
 static const __u64 starts[PROCESSES] = { CODE, CODE + CODE_SIZE, CODE + (1ULL << 32) };
 
-static void run_for(struct event *event, int rounds)
+static void run_for(struct event *event, int probes)
 {
 	event_ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
-	sleep_ns(rounds * BRISK_NS + BRISK_NS / 2);
+	sleep_ns(PROBES_NS(probes));
 	event_ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
-	/* The last traps are counted after the stop. */
-	sleep_ns(BRISK_NS);
 }
 
-/* Those of the last round come too late to be written, and are reported lost. */
-static long long late_samples(struct event *event)
+static struct event open_disabled(pid_t pid)
 {
-	__u64 values[2];
-
-	return read(event->fd, values, sizeof(values)) == sizeof(values) ? values[1] : -1;
-}
-
-static struct event open_disabled(__u64 method, pid_t pid)
-{
-	struct perf_event_attr attr = sampling(method, BRISK_US);
+	struct perf_event_attr attr = sampling(BRISK_US);
 
 	attr.disabled = 1;
 	attr.config1 = pid;
-	attr.read_format = PERF_FORMAT_LOST;
 	return open_on_gpu(attr);
 }
 
 FIXTURE(samples) {};
-FIXTURE_VARIANT(samples) { __u64 method; };
-FIXTURE_VARIANT_ADD(samples, wave_read) { WAVE_READ };
-FIXTURE_VARIANT_ADD(samples, host_trap) { HOST_TRAP };
 FIXTURE_SETUP(samples) { sleep_ns(SETTLE_NS); }
-FIXTURE_TEARDOWN(samples) { restore_gpu(); }
+FIXTURE_TEARDOWN(samples) { pc_restore(); }
+
+/* The model puts the place into the id registers, as the instruction set manuals have them. */
+static void check_ids(struct __test_metadata *_metadata, const struct gpu_pc_wave *wave)
+{
+	if (wave->generation < GPU_PC_GFX10_3) {
+		ASSERT_EQ(wave->hw_id & 0xf0ff3f, wave->vmid << 20 | wave->engine << 13 |
+			  wave->array << 12 | wave->cu << 8 | wave->simd << 4 | wave->slot);
+		ASSERT_EQ(wave->hw_id2, 0);
+	} else {
+		ASSERT_EQ(wave->hw_id, wave->engine << 18 | wave->array << 16 | wave->cu << 10 |
+			  wave->simd << 8 | wave->slot);
+		ASSERT_EQ(wave->hw_id2 >> 24, wave->vmid);
+	}
+}
 
 GPU_TEST(samples, have_pc_process_time_and_place)
 {
 	pid_t pid = process_at(CODE);
-	struct event event = open_disabled(variant->method, 0);
+	struct event event = open_disabled(0);
 	long long began = raw_ns(), ended, samples = 0, last = 0;
-	int late = variant->method == HOST_TRAP;
 	const struct sample *sample;
 
-	run_for(&event, 20);
+	run_for(&event, 1000);
 	ended = raw_ns();
 	while ((sample = next_sample(&event, NULL))) {
 		const struct gpu_pc_wave *wave = &sample->wave;
-		__u64 place[] = { wave->engine, wave->array, wave->cu, wave->simd, wave->slot };
 
 		ASSERT_TRUE(lies_at(sample, CODE));
 		ASSERT_EQ(sample->header.misc, PERF_RECORD_MISC_USER);
 		ASSERT_EQ(sample->pid, pid);
-		ASSERT_GE(sample->time, began + BRISK_NS);
+		ASSERT_GE(sample->time, began);
 		ASSERT_LE(sample->time, ended);
-		ASSERT_EQ(METHOD(wave->method), variant->method);
-		/* The model puts the place into HW_ID, in gfx9's layout. */
-		ASSERT_EQ(wave->hw_id & 0xf0ff3f, wave->vmid << 20 | place[0] << 13 |
-			  place[1] << 12 | place[2] << 8 | place[3] << 4 | place[4]);
-		ASSERT_EQ(sample->addr, place[0] << 32 | place[1] << 24 | place[2] << 16 |
-			  place[3] << 8 | place[4]);
+		ASSERT_EQ(sample->size, sizeof(*wave));
+		ASSERT_EQ(wave->method, GPU_PC_WAVE_READ);
+		ASSERT_EQ(wave->flags & ~GPU_PC_WAVE_IN_BARRIER, 0);
+		check_ids(_metadata, wave);
+		ASSERT_EQ(sample->addr, (__u64)wave->die << 40 | (__u64)wave->engine << 32 |
+			  wave->array << 24 | wave->cu << 16 | wave->simd << 8 | wave->slot);
 		last = sample->time;
 		samples++;
 	}
-	EXPECT_NEAR(last, began + (20 - late) * BRISK_NS, BRISK_NS / 2);
-	EXPECT_LE(late_samples(&event), late * cu_count());
-	EXPECT_NEAR(samples + late_samples(&event), 18 * cu_count(), cu_count());
-	kill_process(pid);
+	EXPECT_NEAR(last, ended, PROBES_NS(3 * STEP));
+	EXPECT_NEAR(samples, 900, 40);
+	EXPECT_EQ(session_number("misdirected"), 0);
 }
 
-/* Check that each round of samples is of the next slot. Return how many rounds there were. */
+/* Check that each sample is of the next unit and the next slot. Return how many there were. */
 static int follow_cursor(struct __test_metadata *_metadata, struct event *event)
 {
 	int slots = read_number(PMU "caps/wave_slots"), samples = 0;
 	const struct sample *sample;
+	long long dropped = 0;
 	__u64 before = 0;
 
-	for (; (sample = next_sample(event, NULL)); samples++) {
-		int round = samples / cu_count();
+	for (; (sample = next_sample(event, &dropped)); samples++) {
+		int round = samples / cu_count(), unit = samples % cu_count();
 
-		ASSERT_EQ(sample->wave.slot, round % slots);
-		ASSERT_EQ(sample->wave.simd, round / slots % 4);
+		ASSERT_EQ(sample->wave.slot, (round + unit) % slots);
+		ASSERT_EQ(sample->wave.simd, (round + unit) / slots % 4);
 		/* So no compute unit comes twice, and none is left out. */
-		if (samples % cu_count())
-			ASSERT_GT(sample->addr, before);
-		before = sample->addr;
+		if (unit)
+			ASSERT_GT(sample->addr >> 16, before);
+		before = sample->addr >> 16;
 	}
-	EXPECT_EQ(samples % cu_count(), 0);
-	return samples / cu_count();
+	/* A step on another CPU may have been under way when the event was last disabled. */
+	EXPECT_LE(dropped, STEP);
+	return samples;
 }
 
 GPU_TEST(samples, round_robin_is_reset_by_the_last_stop_alone)
 {
-	struct event event = open_disabled(variant->method, 0);
-	struct event other = open_disabled(variant->method, 0);
-	int late = variant->method == HOST_TRAP;
+	struct event event = open_disabled(0), other = open_disabled(0);
 
 	set_key("occupancy", "100");
-	waves_at(CODE);
-	run_for(&event, 45);
-	EXPECT_EQ(follow_cursor(_metadata, &event), 45 - late);
-	EXPECT_EQ(late_samples(&event), late * cu_count());
-	run_for(&event, 5);
-	EXPECT_GE(follow_cursor(_metadata, &event), 5 - late);
+	process_at(CODE);
+	run_for(&event, 70 * cu_count());
+	EXPECT_NEAR(follow_cursor(_metadata, &event), 70 * cu_count(), 2 * STEP);
+	run_for(&event, 100);
+	EXPECT_NEAR(follow_cursor(_metadata, &event), 100, 2 * STEP);
 
 	event_ioctl(&other, PERF_EVENT_IOC_ENABLE, 0);
-	run_for(&event, 5);
-	run_for(&event, 5);
+	run_for(&event, 100);
+	run_for(&event, 100);
 	event_ioctl(&other, PERF_EVENT_IOC_DISABLE, 0);
-	sleep_ns(BRISK_NS);
-	EXPECT_GE(follow_cursor(_metadata, &other), 12);
+	EXPECT_GE(follow_cursor(_metadata, &other), 200 - 2 * STEP);
+}
+
+GPU_TEST(samples, of_a_round_are_spread_over_its_interval)
+{
+	long interval = read_number(PMU "caps/default_interval") * US;
+	long long tenths[10] = {}, all = 0;
+	const struct sample *sample;
+	struct event event;
+
+	process_at(CODE);
+	event = open_on_gpu(sampling(0));
+	sleep_ns(2000 * MS);
+	for (; (sample = next_sample(&event, NULL)); all++)
+		tenths[sample->time % interval * 10 / interval]++;
+	for (int i = 0; i < 10; i++)
+		EXPECT_NEAR(tenths[i], all / 10, all / 30);
 }
 
 /* Return the number of samples, which must all be their own process's. */
-static long long check_owners(struct __test_metadata *_metadata, __u64 method, int rounds)
+static long long check_owners(struct __test_metadata *_metadata, int probes)
 {
-	struct event event = open_disabled(method, 0);
+	struct event event = open_disabled(0);
 	long long samples[PROCESSES] = {}, all = 0;
 	const struct sample *sample;
 	pid_t pids[PROCESSES];
@@ -131,7 +142,7 @@ static long long check_owners(struct __test_metadata *_metadata, __u64 method, i
 
 	for (i = 0; i < PROCESSES; i++)
 		pids[i] = process_at(starts[i]);
-	run_for(&event, rounds);
+	run_for(&event, probes);
 
 	for (; (sample = next_sample(&event, NULL)); all++) {
 		for (i = 0; i < PROCESSES && sample->pid != pids[i]; i++)
@@ -153,57 +164,46 @@ GPU_TEST(samples, never_join_one_pid_to_anothers_pc)
 {
 	set_key("slot-reuse", "30");
 	set_key("vmid-reuse", "30");
-	EXPECT_GT(check_owners(_metadata, variant->method, 600), 200 * cu_count());
+	EXPECT_GT(check_owners(_metadata, 10000), 3000);
 	/* They now have to take turns. */
 	set_key("vmids", "1");
-	EXPECT_GT(check_owners(_metadata, variant->method, 600), 200 * cu_count());
-}
-
-GPU_TEST(samples, graphics_vmids_have_owners_too)
-{
-	set_key("graphics", "on");
-	set_key("vmid-reuse", "30");
-	EXPECT_GT(check_owners(_metadata, variant->method, 300), 100 * cu_count());
+	EXPECT_GT(check_owners(_metadata, 10000), 3000);
 }
 
 GPU_TEST(samples, junk_and_all_ones_never_get_in)
 {
 	set_key("junk", "30");
 	set_key("ones", "5");
-	EXPECT_GT(check_owners(_metadata, variant->method, 600), 30 * cu_count());
+	EXPECT_GT(check_owners(_metadata, 10000), 500);
 }
 
 GPU_TEST(samples, pid_filter_takes_one_process)
 {
 	pid_t wanted = process_at(CODE), other = process_at(starts[1]);
-	struct event event = open_disabled(variant->method, wanted);
+	struct event event = open_disabled(wanted);
 	const struct sample *sample;
 	long long samples = 0;
 
-	run_for(&event, 100);
+	run_for(&event, 2000);
 	for (; (sample = next_sample(&event, NULL)); samples++)
 		ASSERT_TRUE(sample->pid == wanted && lies_at(sample, CODE));
-	EXPECT_NEAR(samples, 45 * cu_count(), 6 * cu_count());
+	EXPECT_NEAR(samples, 900, 100);
 	kill_process(wanted);
 	kill_process(other);
 }
 
 FIXTURE(probes) {};
-FIXTURE_VARIANT(probes) { __u64 method; };
-FIXTURE_VARIANT_ADD(probes, wave_read) { WAVE_READ };
-FIXTURE_VARIANT_ADD(probes, host_trap) { HOST_TRAP };
 FIXTURE_SETUP(probes) { sleep_ns(SETTLE_NS); }
-FIXTURE_TEARDOWN(probes) { restore_gpu(); }
+FIXTURE_TEARDOWN(probes) { pc_restore(); }
 
 GPU_TEST(probes, each_has_one_outcome)
 {
 	struct outcomes seen;
 
 	set_key("occupancy", "70");
-	waves_at(CODE);
-	seen = watch(variant->method, BRISK_US, 300);
-	/* That a trap found nothing is known only in the next round. */
-	EXPECT_NEAR(seen.all, seen.due, variant->method == HOST_TRAP ? cu_count() : 0);
+	process_at(CODE);
+	seen = watch(4800);
+	EXPECT_NEAR(seen.all, seen.due, 2 * STEP);
 	EXPECT_NEAR(seen.of[SAMPLES], seen.due * 70 / 100, seen.due / 40);
 	EXPECT_EQ(seen.of[SAMPLES] + seen.of[EMPTY], seen.all);
 }
@@ -212,70 +212,46 @@ GPU_TEST(probes, a_busy_cpu_costs_no_round)
 {
 	struct event lost;
 
-	waves_at(CODE);
-	lost = open_on_gpu(every(variant->method | LOST, BRISK_US));
+	process_at(CODE);
+	lost = open_on_gpu(every(LOST, BRISK_US));
 	time_to_spin(100 * MS);
 	EXPECT_EQ(event_count(&lost), 0);
 }
 
-static void expect_only(struct __test_metadata *_metadata, __u64 method, int outcome)
-{
-	struct outcomes seen = watch(method, BRISK_US, 20);
-
-	EXPECT_NEAR(seen.all, seen.due, cu_count());
-	EXPECT_EQ(seen.of[outcome], seen.all) TH_LOG("outcome %d", outcome);
-}
-
 GPU_TEST(probes, idle_is_told_from_broken)
 {
-	expect_only(_metadata, variant->method, EMPTY);
-	set_key("reset", "on");
-	expect_only(_metadata, variant->method, LOST);
-	set_key("reset", "off");
-	set_key("vanish", "on");
-	expect_only(_metadata, variant->method, JUNK);
-	set_key("vanish", "off");
+	struct outcomes seen = watch(320);
+
+	EXPECT_NEAR(seen.all, seen.due, 2 * STEP);
+	EXPECT_EQ(seen.of[EMPTY], seen.all);
 	set_key("junk", "100");
-	expect_only(_metadata, variant->method, JUNK);
-}
-
-GPU_TEST(probes, sampling_goes_on_after_a_reset)
-{
-	struct event event = open_on_gpu(every(variant->method, BRISK_US));
-
-	waves_at(CODE);
-	set_key_later(10 * BRISK_NS, 10 * BRISK_NS, "pc.reset=on");
-	sleep_ns(30 * BRISK_NS);
-	event_ioctl(&event, PERF_EVENT_IOC_RESET, 0);
-	sleep_ns(10 * BRISK_NS);
-	EXPECT_EQ(event_count(&event), 0);
-	waves_at(CODE);
-	sleep_ns(10 * BRISK_NS);
-	EXPECT_GT(event_count(&event), 6 * cu_count());
+	seen = watch(320);
+	EXPECT_NEAR(seen.all, seen.due, 2 * STEP);
+	EXPECT_EQ(seen.of[JUNK], seen.all);
 }
 
 FIXTURE(wave_read) {};
 FIXTURE_SETUP(wave_read) { sleep_ns(SETTLE_NS); }
-FIXTURE_TEARDOWN(wave_read) { restore_gpu(); }
+FIXTURE_TEARDOWN(wave_read) { pc_restore(); }
 
 GPU_TEST(wave_read, torn_and_ownerless_are_counted)
 {
 	pid_t other = process_at(starts[1]);
 	struct outcomes seen;
 
-	waves_at(CODE);
+	process_at(CODE);
 	set_key("occupancy", "100");
 	set_key("ownerless", "25");
-	seen = watch(WAVE_READ, BRISK_US, 300);
+	seen = watch(4800);
 	EXPECT_NEAR(seen.of[OWNERLESS], seen.due / 4, seen.due / 40);
-	EXPECT_EQ(seen.of[SAMPLES] + seen.of[OWNERLESS], seen.due);
+	EXPECT_EQ(seen.of[SAMPLES] + seen.of[OWNERLESS], seen.all);
 
-	/* A new VMID shows only if it comes between the two reads of the mapping: 4 gaps in 8. */
+	/* A new VMID shows only if it comes between the two reads of the mapping. */
 	set_key("ownerless", "0");
 	set_key("vmid-reuse", "100");
-	seen = watch(WAVE_READ, BRISK_US, 300);
-	EXPECT_NEAR(seen.of[TORN], seen.due / 2, seen.due / 20);
-	EXPECT_EQ(seen.all, seen.due);
+	seen = watch(4800);
+	EXPECT_NEAR(seen.of[TORN], seen.due / 2, seen.due / 6);
+	EXPECT_NEAR(seen.all, seen.due, 2 * STEP);
 	kill_process(other);
 }
 
@@ -284,11 +260,11 @@ GPU_TEST(wave_read, sends_no_command_and_reads_little)
 	long long commands = hwctl_number("pc.commands"), reads;
 	struct outcomes seen;
 
-	waves_at(CODE);
+	process_at(CODE);
 	reads = hwctl_number("pc.reads");
-	seen = watch(WAVE_READ, BRISK_US, 100);
+	seen = watch(1600);
 	EXPECT_GT(seen.of[EMPTY], 0);
-	EXPECT_LE(hwctl_number("pc.reads") - reads, 10 * seen.of[SAMPLES] + seen.of[EMPTY]);
+	EXPECT_LE(hwctl_number("pc.reads") - reads, 12 * seen.of[SAMPLES] + seen.of[EMPTY]);
 	EXPECT_EQ(hwctl_number("pc.commands"), commands);
 	EXPECT_EQ(hwctl_number("pc.selector"), BROADCAST);
 }
@@ -300,8 +276,8 @@ GPU_TEST(wave_read, keeps_to_its_share_of_the_cpu)
 	long long alone = time_to_spin(300 * MS), shared;
 	struct event event, lost;
 
-	waves_at(CODE);
-	event = open_on_gpu(sampling(WAVE_READ, least));
+	process_at(CODE);
+	event = open_on_gpu(sampling(least));
 	lost = count(LOST);
 	overwrite_ring(&event);
 	shared = time_to_spin(300 * MS);
@@ -314,6 +290,6 @@ GPU_TEST(wave_read, keeps_to_its_share_of_the_cpu)
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	pc_prepare();
 	return test_harness_run(argc, argv);
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../../../target.mk
 
-ifeq ($(ARCH),arm64)
+ifneq ($(filter arm64 x86_64,$(ARCH)),)
 PROGRAMS := announce
 SCRIPTS := gpuperf_record.sh
 LIBRARIES := liblate.so liblate-stripped.so

@@ -75,8 +75,21 @@ weights_by_wave_read() {
 	weights_come_out gpu_pc_0/samples/ 10
 }
 
-weights_by_host_trap() {
-	weights_come_out gpu_pc_0/samples,method=1/ 10
+# Through amdgpu, kernels of equal weight take turns of a millisecond. Steps at a fixed
+# rate would, at one of these intervals, meet the same kernel every time.
+alternating_kernels_get_equal_shares() {
+	local interval
+
+	for interval in 0 2000 27500; do
+		record -e "gpu_pc_0/samples,interval=$interval/" \
+			gpuload shader algebra.hsaco matmul=1 saxpy=1 \
+			--seconds $((interval == 2000 ? 1 : 15)) && names matmul saxpy &&
+			awk '{ got[$2] = $1; all += $1 }
+			     END {
+				printf "# %d samples: %.2f%%\n", all, 100 * got["saxpy"] / all
+				exit (100 * got["saxpy"] / all - 50)^2 >= 4
+			     }' rows || return
+	done
 }
 
 weights_with_junk() {
@@ -351,7 +364,7 @@ mistakes_are_refused_before_the_command_runs() {
 
 case $1 in
 weights)
-	set -- weights_by_wave_read weights_by_host_trap weights_with_junk
+	set -- weights_by_wave_read weights_with_junk
 	;;
 names)
 	set -- source_lines_lie_in_their_kernels two_processes_at_one_address \

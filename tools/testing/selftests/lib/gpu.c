@@ -10,6 +10,7 @@
 
 #include "gpu.h"
 #include "link.h"
+#include "module.h"
 
 #define PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 
@@ -170,10 +171,15 @@ void set_key_later(long long after, long long duration, const char *assignment)
 	link_hwctl(duration ? words : words + 2);
 }
 
-void restore_gpu(void)
+void restore_keys(void)
 {
 	while (changes)
 		hwctl(undo[--changes]);
+}
+
+void restore_gpu(void)
+{
+	restore_keys();
 	rebind();
 }
 
@@ -241,9 +247,7 @@ void unload(void)
 
 void load(void)
 {
-	int fd = open(path("/kernel/modules/%s.ko", gpu.driver), O_RDONLY);
-
-	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+	errno = module_load(path("/kernel/modules/%s.ko", gpu.driver));
+	if (errno)
 		err(1, "loading %s", gpu.driver);
-	close(fd);
 }

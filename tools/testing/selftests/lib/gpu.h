@@ -20,7 +20,7 @@
 #define MS	1000000LL
 
 /* Each folder of tests says which GPU it is about. */
-extern const struct gpu {
+extern struct gpu {
 	const char *pmu;
 	const char *driver;
 	const char *keys;
@@ -41,9 +41,10 @@ struct sample;
 /* Return the next sample or NULL, adding any reported losses to *dropped. */
 const struct sample *next_sample(struct event *event, long long *dropped);
 
-/* Set one of the GPU's keys until restore_gpu(), which also binds the driver afresh. */
+/* Set one of the GPU's keys until restore_keys(). restore_gpu() also binds the driver afresh. */
 void set_key(const char *key, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void set_key_later(long long after, long long duration, const char *assignment);
+void restore_keys(void);
 void restore_gpu(void);
 
 /* The ways in which a GPU goes and comes */

@@ -4,10 +4,10 @@
 
 TOOLS := $(TOP)/tools
 
-override CPPFLAGS += -I$(KSELFTEST) -I../lib -I$(TOOLS)/guest -I$(TOOLS)/include
+override CPPFLAGS += -I$(KSELFTEST) -I$(TOOLS)/testing/selftests/lib -I$(TOOLS)/guest -I$(TOOLS)/include
 # So that __u64 is printed alike on every machine
 override CPPFLAGS += -D__SANE_USERSPACE_TYPES__
-vpath %.c ../lib $(TOOLS)/guest
+vpath %.c $(TOOLS)/testing/selftests/lib $(TOOLS)/guest
 
 include $(TOOLS)/programs.mk
 

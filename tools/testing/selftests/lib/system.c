@@ -101,12 +101,22 @@ void run_on_cpu(int cpu)
 		err(1, "moving to CPU %d", cpu);
 }
 
-void set_cpu_online(int cpu, bool online)
+static const char *online_file(int cpu)
 {
-	char path[64];
+	static char path[64];
 
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
-	write_text(path, online ? "1" : "0");
+	return path;
+}
+
+bool can_go_offline(int cpu)
+{
+	return !access(online_file(cpu), F_OK);
+}
+
+void set_cpu_online(int cpu, bool online)
+{
+	write_text(online_file(cpu), online ? "1" : "0");
 }
 
 void sleep_and_wake(const char *state, const char *level)

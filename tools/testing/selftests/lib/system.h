@@ -30,6 +30,8 @@ long long now_ns(void);
 long last_tick(void);
 
 void run_on_cpu(int cpu);
+/* On x86, the first CPU cannot. */
+bool can_go_offline(int cpu);
 void set_cpu_online(int cpu, bool online);
 
 /* Write @state to /sys/power/state, turning back at the pm_test @level. */

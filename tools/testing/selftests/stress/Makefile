@@ -5,8 +5,8 @@ PROGRAMS := pmu_stress
 
 include ../lib/selftests.mk
 
-$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,attr client dice failures gpus machine models ring \
-	snapshots)
+$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,amdgpu attr client dice failures gpus machine \
+	models module ring snapshots)
 
 ifeq ($(ARCH),arm64)
 vpath probe.c ../brbe

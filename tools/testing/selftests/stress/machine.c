@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "stress.h"
 
 #define DRIVERS "/sys/bus/pci/drivers/"
@@ -115,22 +116,21 @@ static void replug(const char *driver, const char *slot)
 static void reload(const char *driver, const char *slot)
 {
 	char path[PATH_MAX], *name = strdupa(driver), *dash;
-	int fd;
 
 	while ((dash = strchr(name, '-')))
 		*dash = '_';
 	syscall(SYS_delete_module, name, O_NONBLOCK);
 
 	snprintf(path, sizeof(path), "/kernel/modules/%s.ko", driver);
-	fd = open(path, O_RDONLY);
-	syscall(SYS_finit_module, fd, "", 0);
-	close(fd);
+	module_load(path);
 }
 
 void device_step(void)
 {
 	static void (*const ways[])(const char *, const char *) = { rebind, replug, reload };
-	const char *file = some_file(PMUS "gpu_*/gpu");
+	/* amdgpu has an actor of its own. */
+	const char *file = some_file(exists("/kernel/modules/amdgpu.ko") ? PMUS "gpu_ctxsw_*/gpu" :
+									   PMUS "gpu_*/gpu");
 	const char *driver = strstr(file, "gpu_pc") ? "qemu-gpu-pc" : "qemu-gpu-ctxsw";
 	char *slot = strdupa(try_to_read(file));
 

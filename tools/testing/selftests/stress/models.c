@@ -11,7 +11,8 @@
 #define MOST_NS 1500000000
 
 static const struct {
-	const char *pmu;
+	/* A file that exists with the model */
+	const char *sign;
 	const char *assignments[16];
 } models[] = {
 	{ PMUS "armv8*", { "brbe.isb=on", "brbe.delay=on" } },
@@ -24,8 +25,9 @@ static const struct {
 		"ctxsw.autosleep=on", "ctxsw.enable-bit=on" } },
 	{ PMUS "gpu_pc_0", {
 		"pc.junk=40", "pc.ones=20", "pc.slot-reuse=50", "pc.vmid-reuse=50", "pc.vmids=1",
-		"pc.ownerless=50", "pc.override=50", "pc.graphics=on", "pc.trap-ns=200000000",
-		"pc.handler-ns=200000000", "pc.reset=on", "pc.vanish=on" } },
+		"pc.ownerless=50" } },
+	{ "/dev/qemu-gpu-pc0", { "pc.graphics=on", "pc.reset=on", "pc.vanish=on" } },
+	{ "/dev/kfd", { "pc.override=50", "pc.trap-ns=200000000", "pc.handler-ns=200000000" } },
 	{ PMUS "hv_gpci", {
 		"gpci.fail=authority", "gpci.fail=hardware", "gpci.fail=parameter",
 		"gpci.reply=empty", "gpci.reply=stuck", "gpci.reply=single", "gpci.reply=overcount",
@@ -43,7 +45,7 @@ void model_step(void)
 	do {
 		model = below(ARRAY_SIZE(models));
 		assignment = ONE_OF(models[model].assignments);
-	} while (!assignment || !exists(models[model].pmu));
+	} while (!assignment || !exists(models[model].sign));
 
 	sprintf(duration, "%u", ns);
 	link_hwctl((char *[]){ "--for", duration, (char *)assignment, NULL });

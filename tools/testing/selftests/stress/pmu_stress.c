@@ -45,11 +45,14 @@ static const struct role {
 	{ "root-2", client_step, "/", .mortal = true },
 	{ "user", client_step, "/", .mortal = true, .ordinary = true },
 	{ "contexts", context_step, PMUS "gpu_ctxsw_0", .mortal = true, .ordinary = true },
-	{ "waves", wave_step, PMUS "gpu_pc_0", .mortal = true, .ordinary = true },
+	{ "waves", wave_step, "/dev/qemu-gpu-pc0", .mortal = true, .ordinary = true },
+	{ "rocm-1", rocm_step, "/dev/kfd" },
+	{ "rocm-2", rocm_step, "/dev/kfd" },
+	{ "amdgpu", amdgpu_step, "/dev/kfd" },
 	{ "snapshots", snapshot_step, PMUS "*/caps/branches", .mortal = true },
 	{ "files", file_step, "/", .mortal = true },
 	{ "hotplug", hotplug_step, "/" },
-	{ "devices", device_step, PMUS "gpu_*" },
+	{ "devices", device_step, "/dev/qemu-gpu-*" },
 	{ "models", model_step, "/" },
 };
 

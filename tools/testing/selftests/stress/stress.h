@@ -87,6 +87,8 @@ bool fail_happened(void);
 void client_step(void);
 void context_step(void);
 void wave_step(void);
+void rocm_step(void);
+void amdgpu_step(void);
 void snapshot_step(void);
 void hotplug_step(void);
 void device_step(void);

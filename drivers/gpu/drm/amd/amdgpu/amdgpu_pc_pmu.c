@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Registers amdgpu's GPUs with the PC sampling driver
- *
- * It offers no host traps: the trap handler in amdkfd would pass them to processes
- * that do not expect any.
  */
 #include <drm/drm_drv.h>
 #include <drm/drm_managed.h>
 #include <linux/perf/gpu_pc.h>
-#include <linux/pid_namespace.h>
+#include <linux/pid.h>
 #include <linux/pm_runtime.h>
 
 #include "amdgpu.h"
 #include "amdgpu_pc_pmu.h"
 #include "amdgpu_reset.h"
+#include "kfd_pc_sample.h"
+#include "soc15_common.h"
 
 /**
  * struct amdgpu_pc_pmu - a GPU that can be sampled
@@ -61,6 +60,18 @@ static void amdgpu_pc_leave(struct amdgpu_pc_pmu *pmu)
 	mutex_unlock(&pmu->mutex);
 }
 
+static void amdgpu_pc_unlock(struct gpu_pc_host *host)
+{
+	struct amdgpu_pc_pmu *pmu = to_pc_pmu(host);
+	struct amdgpu_device *adev = pmu->adev;
+
+	mutex_unlock(&adev->grbm_idx_mutex);
+	amdgpu_gfx_off_ctrl(adev, true);
+	drm_dev_exit(pmu->unplug_index);
+	up_read(&adev->reset_domain->sem);
+	amdgpu_pc_leave(pmu);
+}
+
 static enum gpu_pc_access amdgpu_pc_lock(struct gpu_pc_host *host)
 {
 	struct amdgpu_pc_pmu *pmu = to_pc_pmu(host);
@@ -78,19 +89,13 @@ static enum gpu_pc_access amdgpu_pc_lock(struct gpu_pc_host *host)
 	/* The firmware enters GFXOFF by itself and does not report it, so forbid it. */
 	amdgpu_gfx_off_ctrl(adev, false);
 	mutex_lock(&adev->grbm_idx_mutex);
+
+	/* If the firmware did not accept that, the block may be powered down. */
+	if (READ_ONCE(adev->gfx.gfx_off_state)) {
+		amdgpu_pc_unlock(host);
+		return GPU_PC_UNAVAILABLE;
+	}
 	return GPU_PC_GRANTED;
-}
-
-static void amdgpu_pc_unlock(struct gpu_pc_host *host)
-{
-	struct amdgpu_pc_pmu *pmu = to_pc_pmu(host);
-	struct amdgpu_device *adev = pmu->adev;
-
-	mutex_unlock(&adev->grbm_idx_mutex);
-	amdgpu_gfx_off_ctrl(adev, true);
-	drm_dev_exit(pmu->unplug_index);
-	up_read(&adev->reset_domain->sem);
-	amdgpu_pc_leave(pmu);
 }
 
 static u32 amdgpu_pc_read(struct gpu_pc_host *host, u32 offset)
@@ -103,19 +108,37 @@ static void amdgpu_pc_write(struct gpu_pc_host *host, u32 offset, u32 value)
 	amdgpu_device_wreg(to_pc_pmu(host)->adev, offset, value, 0);
 }
 
+/*
+ * The task info of a VM has only the number of its process, which another may have by
+ * now. So the VM keeps a reference to the process that last gave it work.
+ */
+void amdgpu_pc_pmu_set_owner(struct amdgpu_vm *vm)
+{
+	struct xarray *pasids = &amdgpu_ttm_adev(vm->root.bo->tbo.bdev)->vm_manager.pasids;
+	struct pid *owner = task_tgid(current);
+
+	if (READ_ONCE(vm->pc_owner) == owner)
+		return;
+
+	get_pid(owner);
+	xa_lock_irq(pasids);
+	owner = xchg(&vm->pc_owner, owner);
+	xa_unlock_irq(pasids);
+	put_pid(owner);
+}
+
 /* This knows the address spaces of both compute and graphics. */
 static struct pid *amdgpu_pc_owner(struct gpu_pc_host *host, u16 pasid)
 {
-	struct amdgpu_task_info *info = amdgpu_vm_get_task_info_pasid(to_pc_pmu(host)->adev, pasid);
-	pid_t tgid;
+	struct xarray *pasids = &to_pc_pmu(host)->adev->vm_manager.pasids;
+	struct amdgpu_vm *vm;
+	struct pid *owner;
 
-	if (!info)
-		return NULL;
-	tgid = READ_ONCE(info->tgid);
-	amdgpu_vm_put_task_info(info);
-
-	guard(rcu)();
-	return get_pid(find_pid_ns(tgid, &init_pid_ns));
+	xa_lock_irq(pasids);
+	vm = xa_load(pasids, pasid);
+	owner = vm ? get_pid(vm->pc_owner) : NULL;
+	xa_unlock_irq(pasids);
+	return owner;
 }
 
 static const struct gpu_pc_host_ops amdgpu_pc_ops = {
@@ -126,50 +149,111 @@ static const struct gpu_pc_host_ops amdgpu_pc_ops = {
 	.owner = amdgpu_pc_owner,
 };
 
-/*
- * From 9.4.3 on there are several dies, each with registers of its own. A
- * virtual function reaches its registers through firmware, if at all.
- */
-static bool amdgpu_pc_is_supported(struct amdgpu_device *adev)
+static bool amdgpu_pc_pin_vmids(struct gpu_pc_host *host)
 {
-	u32 version = amdgpu_ip_version(adev, GC_HWIP, 0);
+	return kfd_pc_sample_pin_vmids(to_pc_pmu(host)->adev->kfd.dev);
+}
 
-	return version >= IP_VERSION(9, 0, 1) && version <= IP_VERSION(9, 4, 2) &&
-	       !amdgpu_sriov_vf(adev);
+static void amdgpu_pc_unpin_vmids(struct gpu_pc_host *host)
+{
+	kfd_pc_sample_unpin_vmids(to_pc_pmu(host)->adev->kfd.dev);
+}
+
+static const struct gpu_pc_trap_ops amdgpu_pc_trap_ops = {
+	.pin_vmids = amdgpu_pc_pin_vmids,
+	.unpin_vmids = amdgpu_pc_unpin_vmids,
+};
+
+/* Return an &enum gpu_pc_generation, or -EOPNOTSUPP. */
+static int amdgpu_pc_generation(struct amdgpu_device *adev)
+{
+	/* A virtual function reaches its registers through firmware, if at all. */
+	if (amdgpu_sriov_vf(adev))
+		return -EOPNOTSUPP;
+
+	switch (amdgpu_ip_version(adev, GC_HWIP, 0)) {
+	case IP_VERSION(9, 0, 1) ... IP_VERSION(9, 4, 2):
+		return GPU_PC_GFX9;
+	case IP_VERSION(9, 4, 3) ... IP_VERSION(9, 5, 0):
+		return GPU_PC_GFX9_4_3;
+	case IP_VERSION(10, 3, 0) ... IP_VERSION(10, 3, 7):
+		return GPU_PC_GFX10_3;
+	case IP_VERSION(11, 0, 0) ... IP_VERSION(11, 5, 3):
+		return GPU_PC_GFX11;
+	case IP_VERSION(12, 0, 0) ... IP_VERSION(12, 0, 1):
+		return GPU_PC_GFX12;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static u16 amdgpu_pc_cus(struct amdgpu_device *adev, enum gpu_pc_generation generation, u32 xcc,
+			 u32 se, u32 sh)
+{
+	/* The bitmap has four rows, so engines 4 to 7 are folded into further columns. */
+	u32 column = sh + se / 4 * (generation < GPU_PC_GFX10_3 ? 1 : 2);
+	u32 cus = adev->gfx.cu_info.bitmap[xcc][se % 4][column];
+	u16 processors = 0;
+
+	if (generation < GPU_PC_GFX10_3)
+		return cus;
+
+	/* Both units of a workgroup processor are present, or neither. */
+	for (u32 i = 0; i < GPU_PC_MAX_CUS; i++)
+		processors |= (cus >> 2 * i & 1) << i;
+	return processors;
+}
+
+static void amdgpu_pc_describe_die(struct amdgpu_device *adev, struct gpu_pc_host *host, u32 xcc)
+{
+	u32 engines = min_t(u32, adev->gfx.config.max_shader_engines, GPU_PC_MAX_ENGINES);
+	u32 arrays = min_t(u32, adev->gfx.config.max_sh_per_se, GPU_PC_MAX_ARRAYS);
+	struct gpu_pc_die *die = &host->dies[xcc];
+	u32 instance = GET_INST(GC, xcc);
+
+	die->gc_bases[0] = adev->reg_offset[GC_HWIP][instance][0];
+	die->gc_bases[1] = adev->reg_offset[GC_HWIP][instance][1];
+	/* The IH block of MI300 has four banks of PASIDs for each I/O die, which has two XCCs. */
+	die->mapping_bank = 4 * (instance / 2) + 1 + instance % 2;
+	for (u32 se = 0; se < engines; se++) {
+		for (u32 sh = 0; sh < arrays; sh++)
+			die->cus[se][sh] = amdgpu_pc_cus(adev, host->generation, xcc, se, sh);
+	}
 }
 
 static void amdgpu_pc_describe(struct amdgpu_device *adev, struct gpu_pc_host *host)
 {
-	u32 engines = min_t(u32, adev->gfx.config.max_shader_engines, GPU_PC_MAX_ENGINES);
-	u32 arrays = min_t(u32, adev->gfx.config.max_sh_per_se, GPU_PC_MAX_ARRAYS);
+	u32 dies = host->generation == GPU_PC_GFX9_4_3 ? NUM_XCC(adev->gfx.xcc_mask) : 1;
 
-	*host = (struct gpu_pc_host) {
-		.dev = adev->dev,
-		.ops = &amdgpu_pc_ops,
-		.bases = {
-			[GPU_PC_GC0] = adev->reg_offset[GC_HWIP][0][0],
-			[GPU_PC_GC1] = adev->reg_offset[GC_HWIP][0][1],
-			[GPU_PC_ATHUB] = adev->reg_offset[ATHUB_HWIP][0][0],
-			[GPU_PC_OSSSYS] = adev->reg_offset[OSSSYS_HWIP][0][0],
-		},
-		.slots = adev->gfx.cu_info.max_waves_per_simd,
-		.first_compute_vmid = adev->vm_manager.first_kfd_vmid,
-	};
+	static_assert(GPU_PC_MAX_DIES == AMDGPU_MAX_GC_INSTANCES);
+	for (u32 xcc = 0; xcc < dies; xcc++)
+		amdgpu_pc_describe_die(adev, host, xcc);
 
-	/* The bitmap has four rows, so engines 4 to 7 are folded into its second column. */
-	for (u32 se = 0; se < engines; se++) {
-		for (u32 sh = 0; sh < arrays; sh++)
-			host->cus[se][sh] = adev->gfx.cu_info.bitmap[0][se % 4][sh + se / 4];
-	}
+	host->dev = adev->dev;
+	host->ops = &amdgpu_pc_ops;
+	host->ih_base = adev->reg_offset[OSSSYS_HWIP][0][0];
+	if (host->generation == GPU_PC_GFX9)
+		host->atc_base = adev->reg_offset[ATHUB_HWIP][0][0];
+	host->slots = adev->gfx.cu_info.max_waves_per_simd;
+	host->first_compute_vmid = adev->vm_manager.first_kfd_vmid;
+
+	if (IS_ENABLED(CONFIG_HSA_AMD_PC_SAMPLING) &&
+	    amdgpu_ip_version(adev, GC_HWIP, 0) == IP_VERSION(9, 4, 2))
+		host->trap_ops = &amdgpu_pc_trap_ops;
 }
 
-/* The GPU works without a PMU, so nothing here can fail its probe. */
+/*
+ * This is the last step of a probe, because amdgpu undoes nothing when one of the late
+ * steps fails. The GPU works without a PMU, so nothing here can fail the probe.
+ */
 void amdgpu_pc_pmu_init(struct amdgpu_device *adev)
 {
+	int generation = amdgpu_pc_generation(adev);
 	struct amdgpu_pc_pmu *pmu;
 	int r;
 
-	if (!amdgpu_pc_is_supported(adev))
+	/* A GPU that waits for the reset of its XGMI hive has not yet found its units. */
+	if (generation < 0 || !adev->gfx.cu_info.number)
 		return;
 
 	pmu = drmm_kzalloc(adev_to_drm(adev), sizeof(*pmu), GFP_KERNEL);
@@ -177,12 +261,23 @@ void amdgpu_pc_pmu_init(struct amdgpu_device *adev)
 		return;
 	pmu->adev = adev;
 	mutex_init(&pmu->mutex);
+	pmu->host.generation = generation;
 	amdgpu_pc_describe(adev, &pmu->host);
-	adev->pc_pmu = pmu;
+	/* The device files exist already, so amdkfd may be looking. */
+	smp_store_release(&adev->pc_pmu, pmu);
 
 	r = gpu_pc_register(&pmu->host);
 	if (r)
 		dev_warn(adev->dev, "no PC sampling PMU: %pe\n", ERR_PTR(r));
+}
+
+/* Return NULL if the GPU cannot be sampled. The result lasts as long as @adev. */
+struct gpu_pc_host *amdgpu_pc_pmu_host(struct amdgpu_device *adev)
+{
+	/* This pairs with the store in amdgpu_pc_pmu_init(). */
+	struct amdgpu_pc_pmu *pmu = smp_load_acquire(&adev->pc_pmu);
+
+	return pmu ? &pmu->host : NULL;
 }
 
 /* in_suspend has been set. Wait for the one probe that may not have seen it. */
