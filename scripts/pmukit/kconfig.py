@@ -21,7 +21,7 @@ def read(path: Path) -> Config:
     """Read a .config or a fragment of one."""
     config = {}
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        line = re.sub(r"^#\s*(CONFIG_\w+) is not set.*", r"\1=n", line.strip())
+        line = re.sub(r"^#\s*(CONFIG_\w+)\s+is\s+not\s+set.*", r"\1=n", line.strip())
         if match := re.fullmatch(r'''CONFIG_(\w+)\s*=\s*(".*"|[\w-]+)\s*(#.*)?''', line):
             config[match[1]] = match[2]
         elif line and not line.startswith("#"):

@@ -85,9 +85,9 @@ class Quick(InFolder):
 
     def test_fragments_as_people_save_them(self):
         lines = ["# mine", " CONFIG_A=y ", "", "# CONFIG_B is not set", 'CONFIG_C="x # y"',
-                 "CONFIG_D = 0x10  # why"]
+                 "CONFIG_D = 0x10  # why", "# CONFIG_E\N{NO-BREAK SPACE}is  not set"]
         self.assertEqual(kconfig.read(self.write("f", "\r\n".join(lines).encode("utf-8-sig"))),
-                         {"A": "y", "B": "n", "C": '"x # y"', "D": "0x10"})
+                         {"A": "y", "B": "n", "C": '"x # y"', "D": "0x10", "E": "n"})
         self.assertRaisesRegex(Error, "line 2", kconfig.read, self.write("f", b"\nKASAN=y\n"))
         self.assert_refused(["arm64", "--config", self.folder / "nothing"], "No such file")
 
