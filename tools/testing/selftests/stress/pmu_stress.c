@@ -48,6 +48,7 @@ static const struct role {
 	{ "waves", wave_step, "/dev/qemu-gpu-pc0", .mortal = true, .ordinary = true },
 	{ "rocm-1", rocm_step, "/dev/kfd" },
 	{ "rocm-2", rocm_step, "/dev/kfd" },
+	{ "profiler", profiler_step, "/dev/kfd" },
 	{ "amdgpu", amdgpu_step, "/dev/kfd" },
 	{ "snapshots", snapshot_step, PMUS "*/caps/branches", .mortal = true },
 	{ "files", file_step, "/", .mortal = true },
@@ -287,13 +288,14 @@ static void report(void)
 	}
 	ksft_print_msg("%lu operations: %lu events opened (%lu ours), %lu refused, %lu records\n",
 		       steps, tallies[OPENED], tallies[OURS], tallies[REFUSED], tallies[RECORDS]);
-	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu hardware faults, %lu snapshots\n",
-		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[MISDEEDS],
+	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu resets by amdgpu\n",
+		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[RESETS]);
+	ksft_print_msg("%lu hardware faults, %lu snapshots\n", tallies[MISDEEDS],
 		       tallies[SNAPSHOTS]);
 
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
-	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS],
-			 "the actors got somewhere\n");
+	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS] &&
+			 (tallies[RECORDS] || !exists("/dev/kfd")), "the actors got somewhere\n");
 }
 
 static void judge_kernel(void)

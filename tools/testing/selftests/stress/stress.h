@@ -22,7 +22,7 @@ pid_t some_actor(void);
 
 /* What the run got to see, so that one in which nothing worked does not pass */
 enum tally {
-	OPENED, OURS, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, MISDEEDS, SNAPSHOTS, TALLIES
+	OPENED, OURS, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, RESETS, MISDEEDS, SNAPSHOTS, TALLIES
 };
 
 void tally(enum tally what);
@@ -88,6 +88,7 @@ void client_step(void);
 void context_step(void);
 void wave_step(void);
 void rocm_step(void);
+void profiler_step(void);
 void amdgpu_step(void);
 void snapshot_step(void);
 void hotplug_step(void);
