@@ -118,7 +118,11 @@ static pid_t start(char **command, const char *size)
 	if (child < 0)
 		err(1, "fork");
 	if (child) {
-		for (int fd = 0; fd < 3; fd++)
+		/*
+		 * A terminal that nobody has open looks ended to us. We keep it open, because
+		 * closing our end would send SIGHUP to a command that is still running.
+		 */
+		for (int fd = 0; fd < 3 && !terminal; fd++)
 			close(theirs[fd]);
 		return child;
 	}
@@ -181,7 +185,7 @@ static void receive_input(void)
 	if (input.type != LINK_INPUT || input.size)
 		return;
 	/* A terminal stays open. The first of these ends a line that has no newline. */
-	if (terminal && write(fds[INPUT], end_of_file, sizeof(end_of_file)) < 0)
+	if (terminal && fds[INPUT] >= 0 && write(fds[INPUT], end_of_file, sizeof(end_of_file)) < 0)
 		warn("the terminal");
 	drop(INPUT);
 }
@@ -201,6 +205,9 @@ static void serve_host(pid_t command)
 		break;
 	case LINK_CLOSE:
 		drop(*message.data == LINK_OUTPUT ? OUTPUT : ERRORS);
+		/* A terminal hangs up only when both of our descriptors are closed. */
+		if (terminal)
+			drop(INPUT);
 		break;
 	case LINK_PING:
 		link_send(fds[HOST], LINK_PING, NULL, 0);

@@ -88,6 +88,19 @@ class QuickSettings(InFolder):
     def test_a_terminal_passes_on_the_end_of_a_file(self):
         self.assertRegex(self.output("test -t 1; wc -c", "-t", input="abc"), r"3\n$")
 
+    def test_a_terminal_outlasts_the_streams_of_its_command(self):
+        result = shell("cat; exec <&- >&- 2>&-; sleep 1; echo late >/dev/tty; exit 7", "-t")
+        self.assertEqual((result.returncode, result.stdout), (7, "late\n"))
+
+    def test_a_terminal_hangs_up_when_its_reader_goes_even_with_its_input_open(self):
+        # A write that fails ends yes with 1. One that blocks ends timeout with 124.
+        script = "trap '' HUP; timeout --foreground 60 yes; exit $?"
+        with subprocess.Popen([VM, "arm64", "-t", "--icount", "--", "sh", "-c", script],
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdout.read(1)
+            process.stdout.close()
+            self.assertEqual(process.wait(), 1)
+
 
 class QuickClock(InFolder):
     """The work in these takes well under a second of an --icount clock."""
