@@ -7,24 +7,8 @@
 #include "qemu/host-utils.h"
 #include "gpu-ctxsw.h"
 
-#define PTIMER_TIME_0       0x009400
-#define PTIMER_TIME_1       0x009410
-#define FB_FLUSH            0x070000
-#define FECS_MAILBOX0       0x409040
-#define FECS_MAILBOX1       0x409044
-#define FECS_METHOD_DATA    0x409500
-#define FECS_METHOD_PUSH    0x409504
-#define FECS_REPLY          0x409800
-#define FECS_ERROR          0x409818
-#define FECS_REPLY_CLEAR    0x409840
-#define FECS_CURRENT        0x409b00
-#define FECS_INT_STATUS     0x409c18
-#define FECS_INT_CLEAR      0x409c20
-
 #define TRACE_ENABLE        (1u << 31)
 #define CURRENT_VALID       (1u << 31)
-#define APERTURE_COHERENT   (2u << 28)
-#define METHOD_FLUSH        0x3d
 #define ERROR_RING_FULL     0x26
 #define RECORD_MAGIC        0x600dbeef
 #define STAMP_SLOTS         13
@@ -32,8 +16,6 @@
 #define IMAGE_RECORDS       0xac
 #define IMAGE_ADDRESS_HI    0xb0
 #define IMAGE_ADDRESS_LO    0xb4
-#define IMAGE_CONTEXT_ID    0xf0
-#define IMAGE_MAGIC         0xfc
 
 /* Beyond this many, late records are written at once, to bound memory. */
 #define MAX_LATE_RECORDS    65536
@@ -70,28 +52,32 @@ void ctxsw_fecs_retune(CtxswState *s)
     }
 }
 
-void ctxsw_fecs_bind(CtxswState *s, CtxswContext *context)
+/* Read the header of a context's image, which is at a physical address. */
+void ctxsw_fecs_bind(CtxswState *s, CtxswContext *context, hwaddr address)
 {
-    uint8_t image[0x100] = {};
-    uint8_t id[4];
+    uint8_t image[CTXSW_IMAGE_HEADER] = {};
     uint32_t high;
 
-    pci_dma_read(&s->parent_obj, context->instance, image, sizeof(image));
+    address_space_read(s->memory, address, MEMTXATTRS_UNSPECIFIED, image,
+                       sizeof(image));
     high = ldl_le_p(image + IMAGE_ADDRESS_HI);
     context->ring_records = extract32(ldl_le_p(image + IMAGE_RECORDS), 0, 16);
     context->ring_address = deposit64(ldl_le_p(image + IMAGE_ADDRESS_LO),
                                       32, 28, high);
 
-    /* This GPU has no memory of its own for a ring to be in. */
-    if (ldl_le_p(image + IMAGE_MAGIC) != 0x600dc0de ||
-        (context->ring_records && extract32(high, 28, 2) < 2)) {
+    /*
+     * The GP10B has only system memory, but NVIDIA's driver gives its firmware
+     * the aperture 0. What another does is not known.
+     */
+    if (ldl_le_p(image + IMAGE_MAGIC) != CTXSW_IMAGE_MAGIC ||
+        extract32(high, 28, 2)) {
         s->misuses++;
         context->ring_records = 0;
     }
 
     context->id = ++s->next_id;
-    stl_le_p(id, context->id);
-    pci_dma_write(&s->parent_obj, context->instance + IMAGE_CONTEXT_ID, id, 4);
+    address_space_stl_le(s->memory, address + IMAGE_CONTEXT_ID, context->id,
+                         MEMTXATTRS_UNSPECIFIED, NULL);
 }
 
 static uint32_t context_pointer(const CtxswContext *context)
@@ -104,11 +90,18 @@ static void put_stamp(uint8_t *record, int slot, uint8_t tag, uint64_t ptimer)
     stq_le_p(record + 0x18 + 8 * slot, deposit64(ptimer >> 5, 56, 8, tag));
 }
 
-static void fill_record(CtxswState *s, const CtxswSwitch *sw, uint8_t *record)
+static void fill_record(CtxswState *s, const CtxswSwitch *sw, int64_t until,
+                        uint8_t *record)
 {
+    int64_t times[] = { sw->request, sw->ack, sw->save_end, sw->restore_start,
+                        sw->end };
+    uint8_t tags[STAMP_SLOTS];
+
+    memset(tags, 0xff, sizeof(tags));
     stl_le_p(record + 0x04, RECORD_MAGIC);
-    for (int slot = 0; slot < STAMP_SLOTS; slot++) {
-        put_stamp(record, slot, 0xff, 0);
+    if (s->stale) {
+        stl_le_p(record + 0x0c, s->last_pointer);
+        stl_le_p(record + 0x14, s->last_pointer);
     }
 
     if (sw->from != CTXSW_NONE) {
@@ -116,17 +109,25 @@ static void fill_record(CtxswState *s, const CtxswSwitch *sw, uint8_t *record)
 
         stl_le_p(record + 0x08, from->id);
         stl_le_p(record + 0x0c, context_pointer(from));
-        put_stamp(record, 0, 0x01, ptimer_at(s, sw->request));
-        put_stamp(record, 1, 0x0a + from->preempt, ptimer_at(s, sw->ack));
-        put_stamp(record, 2, 0x03, ptimer_at(s, sw->save_end));
+        tags[0] = 0x01;
+        tags[1] = 0x0a + from->preempt;
+        tags[2] = 0x03;
     }
     if (sw->to != CTXSW_NONE) {
         const CtxswContext *to = &s->contexts[sw->to];
 
         stl_le_p(record + 0x10, to->id);
         stl_le_p(record + 0x14, context_pointer(to));
-        put_stamp(record, 3, 0x04, ptimer_at(s, sw->restore_start));
-        put_stamp(record, 4, 0x05, ptimer_at(s, sw->end));
+        tags[3] = 0x04;
+        tags[4] = 0x05;
+    }
+
+    for (int slot = 0; slot < STAMP_SLOTS; slot++) {
+        if (tags[slot] != 0xff && times[slot] <= until) {
+            put_stamp(record, slot, tags[slot], ptimer_at(s, times[slot]));
+        } else {
+            put_stamp(record, slot, 0xff, 0);
+        }
     }
 }
 
@@ -165,8 +166,8 @@ static void land_one(CtxswState *s)
     g_autofree LateRecord *late = g_queue_pop_head(&s->late_records);
 
     if (!s->vanish) {
-        pci_dma_write(&s->parent_obj, late->address, late->data,
-                      sizeof(late->data));
+        address_space_write(s->memory, late->address, MEMTXATTRS_UNSPECIFIED,
+                            late->data, sizeof(late->data));
     }
 }
 
@@ -200,7 +201,8 @@ static bool claim_slot(CtxswState *s)
     return s->full == CTXSW_FULL_OVERWRITE;
 }
 
-void ctxsw_fecs_log(CtxswState *s, const CtxswSwitch *sw)
+/* Write a record of the steps that a switch has made by some time. */
+static void log_until(CtxswState *s, const CtxswSwitch *sw, int64_t time)
 {
     const CtxswContext *context =
         &s->contexts[sw->to != CTXSW_NONE ? sw->to : sw->from];
@@ -217,15 +219,43 @@ void ctxsw_fecs_log(CtxswState *s, const CtxswSwitch *sw)
     }
 
     late = g_new0(LateRecord, 1);
-    late->due = sw->end + s->late_ns;
+    late->due = time + s->late_ns;
     late->address = context->ring_address + s->write_index * CTXSW_RECORD_SIZE;
     s->write_index = (s->write_index + 1) % s->ring_records;
 
-    fill_record(s, sw, late->data);
-    if (!s->bad_at || --s->bad_at || spoil_record(s, sw, late->data)) {
+    fill_record(s, sw, time, late->data);
+    s->unfinished += time < sw->end;
+    if (time < sw->end || !s->bad_at || --s->bad_at ||
+        spoil_record(s, sw, late->data)) {
         g_queue_push_tail(&s->late_records, g_steal_pointer(&late));
     }
-    ctxsw_fecs_land(s, sw->end);
+    ctxsw_fecs_land(s, time);
+}
+
+void ctxsw_fecs_log(CtxswState *s, const CtxswSwitch *sw)
+{
+    log_until(s, sw, sw->end);
+    if (sw->from != CTXSW_NONE) {
+        s->last_pointer = context_pointer(&s->contexts[sw->from]);
+    }
+}
+
+/*
+ * The flush writes what there is of a switch under way. Firmware that waits
+ * for a hung engine to go idle serves no method.
+ */
+static void flush_records(CtxswState *s)
+{
+    const CtxswSwitch *sw = &s->under_way;
+
+    if (s->hung) {
+        return;
+    }
+    if (s->switching &&
+        (sw->from != CTXSW_NONE || sw->restore_start <= s->now)) {
+        log_until(s, sw, s->now);
+    }
+    s->reply |= 1;
 }
 
 void ctxsw_fecs_reset(CtxswState *s)
@@ -234,6 +264,7 @@ void ctxsw_fecs_reset(CtxswState *s)
     s->write_index = 0;
     s->mailbox1 = 0;
     s->reply = 0;
+    s->idle_current = 0;
     s->error = 0;
     s->interrupts = 0;
     s->unread = 0;
@@ -260,9 +291,21 @@ static void set_mailbox1(CtxswState *s, uint32_t value)
     s->mailbox1 = value;
 }
 
-static uint32_t read_register(CtxswState *s, hwaddr offset)
+static bool is_index(hwaddr offset)
+{
+    return offset == FECS_MAILBOX0 || offset == FECS_MAILBOX1;
+}
+
+uint32_t ctxsw_fecs_read(CtxswState *s, hwaddr offset)
 {
     bool flushing = s->flushing;
+
+    /* FECS holds off accesses while it resets a context. */
+    s->index_accesses += is_index(offset);
+    if (s->lose_reads && (is_index(offset) || offset == FECS_CURRENT) &&
+        ++s->reads % s->lose_reads == 0) {
+        return CTXSW_NO_ANSWER;
+    }
 
     switch (offset) {
     case PTIMER_TIME_0:
@@ -270,7 +313,7 @@ static uint32_t read_register(CtxswState *s, hwaddr offset)
     case PTIMER_TIME_1:
         return ptimer_at(s, s->now) >> 32;
     case FB_FLUSH:
-        s->flushing = false;
+        s->flushing &= s->now < s->flush_end;
         return flushing ? 3 : 0;
     case FECS_MAILBOX0:
         return s->write_index;
@@ -281,8 +324,8 @@ static uint32_t read_register(CtxswState *s, hwaddr offset)
     case FECS_ERROR:
         return s->error;
     case FECS_CURRENT:
-        return s->loaded == CTXSW_NONE ? 0 : CURRENT_VALID | APERTURE_COHERENT |
-               context_pointer(&s->contexts[s->loaded]);
+        return s->loaded == CTXSW_NONE ? s->idle_current :
+               CURRENT_VALID | context_pointer(&s->contexts[s->loaded]);
     case FECS_INT_STATUS:
         return s->interrupts;
     }
@@ -290,11 +333,13 @@ static uint32_t read_register(CtxswState *s, hwaddr offset)
     return 0;
 }
 
-static void write_register(CtxswState *s, hwaddr offset, uint32_t value)
+void ctxsw_fecs_write(CtxswState *s, hwaddr offset, uint32_t value)
 {
+    s->index_accesses += is_index(offset);
     switch (offset) {
     case FB_FLUSH:
         s->flushing = value & 1;
+        s->flush_end = s->now + s->flush_ns;
         break;
     case FECS_MAILBOX1:
         set_mailbox1(s, value);
@@ -303,7 +348,7 @@ static void write_register(CtxswState *s, hwaddr offset, uint32_t value)
         break;
     case FECS_METHOD_PUSH:
         s->misuses += value != METHOD_FLUSH;
-        s->reply |= 1;
+        flush_records(s);
         break;
     case FECS_REPLY_CLEAR:
         s->reply &= ~value;
@@ -315,39 +360,3 @@ static void write_register(CtxswState *s, hwaddr offset, uint32_t value)
         s->misuses++;
     }
 }
-
-static bool access_begins(CtxswState *s)
-{
-    ctxsw_enter(s);
-    s->accesses++;
-    s->misuses += !s->powered;
-    return s->powered && !s->vanish;
-}
-
-static uint64_t fecs_read(void *opaque, hwaddr offset, unsigned size)
-{
-    CtxswState *s = opaque;
-    uint32_t value = access_begins(s) ? read_register(s, offset) : ~0u;
-
-    ctxsw_leave(s);
-    return value;
-}
-
-static void fecs_write(void *opaque, hwaddr offset, uint64_t value,
-                       unsigned size)
-{
-    CtxswState *s = opaque;
-
-    if (access_begins(s)) {
-        write_register(s, offset, value);
-    }
-    ctxsw_leave(s);
-}
-
-const MemoryRegionOps ctxsw_fecs_ops = {
-    .read = fecs_read,
-    .write = fecs_write,
-    .endianness = DEVICE_LITTLE_ENDIAN,
-    .valid.min_access_size = 4,
-    .valid.max_access_size = 4,
-};

@@ -2,8 +2,9 @@
 /*
  * gpu-ctxsw: a round-robin scheduler of contexts, and its registers
  *
- * These registers are not NVIDIA's. They stand in for channels, runlists and
- * power management, and tell a test what really happened.
+ * These registers are not NVIDIA's. They tell a test what really happened, and
+ * start all work at one instant. On the test device they also stand in for
+ * channels.
  */
 
 #include "qemu/osdep.h"
@@ -27,9 +28,9 @@
 #define CTX_RESIDENT_NS     0x30
 #define CTX_FIRST_START     0x38
 #define CTX_LAST_START      0x40
+#define CTX_CANCEL          0x48    /* writing ends its work */
 
 enum { COMMAND_OFF = 1, COMMAND_ON, COMMAND_RESET, COMMAND_RUN };
-enum { EVENT_DONE = 1, EVENT_HUNG = 2 };
 
 #define MIN_SLICE_NS        100
 #define MAX_SLICE_NS        (10 * NANOSECONDS_PER_SECOND)
@@ -41,13 +42,15 @@ enum { EVENT_DONE = 1, EVENT_HUNG = 2 };
 #define RESTORE_NS          960
 static const int64_t preempt_ns[] = { 2048, 1536, 1024, 512 };
 
+/* Return the place in the runlist of the next context with work. */
 static int next_turn(CtxswState *s)
 {
-    for (int i = 1; i <= CTXSW_SLOTS; i++) {
-        int slot = (s->last_turn + i) % CTXSW_SLOTS;
+    for (int i = 1; i <= s->runlist_length && !s->blocked; i++) {
+        int place = (s->last_turn + i) % s->runlist_length;
+        const CtxswContext *context = &s->contexts[s->runlist[place]];
 
-        if (s->contexts[slot].runnable && s->contexts[slot].slices) {
-            return slot;
+        if (context->runnable && context->slices && !context->leaving) {
+            return place;
         }
     }
     return CTXSW_NONE;
@@ -57,7 +60,7 @@ static void finish_work(CtxswState *s, CtxswContext *context)
 {
     context->runnable = false;
     context->done = true;
-    s->events |= EVENT_DONE;
+    s->events |= CTXSW_EVENT_DONE;
 }
 
 static void begin_switch(CtxswState *s, int to, int64_t time)
@@ -82,7 +85,6 @@ static void begin_switch(CtxswState *s, int to, int64_t time)
         sw->restore_start = STEP(BETWEEN_NS);
         STEP(RESTORE_NS);
         s->contexts[to].slices--;
-        s->last_turn = to;
     }
     sw->end = time;
     s->switching = true;
@@ -104,19 +106,24 @@ static void end_switch(CtxswState *s)
             to->first_start = sw->end;
         }
         to->last_start = sw->end;
-        if (!to->leaving) {
+        if (to->runnable && !to->leaving) {
             s->slice_end = sw->request + to->slice_ns;
         }
         s->switches++;
     }
-    if (sw->from != CTXSW_NONE && s->contexts[sw->from].leaving) {
-        s->contexts[sw->from].bound = sw->from == sw->to;
+    if (sw->from != CTXSW_NONE && sw->from != sw->to) {
+        s->contexts[sw->from].leaving = false;
     }
 }
 
 static CtxswContext *loaded_context(CtxswState *s)
 {
     return s->loaded == CTXSW_NONE ? NULL : &s->contexts[s->loaded];
+}
+
+static bool is_on_last_slice(const CtxswContext *context)
+{
+    return context->runnable && !context->slices;
 }
 
 int64_t ctxsw_sched_next_event(CtxswState *s)
@@ -129,7 +136,7 @@ int64_t ctxsw_sched_next_event(CtxswState *s)
     if (s->switching) {
         return s->under_way.end;
     }
-    if ((loaded && (loaded->runnable || loaded->leaving)) ||
+    if ((loaded && (loaded->leaving || is_on_last_slice(loaded))) ||
         next_turn(s) != CTXSW_NONE) {
         return s->slice_end;
     }
@@ -148,31 +155,75 @@ void ctxsw_sched_play(CtxswState *s, int64_t until)
             end_switch(s);
             continue;
         }
-        if (loaded && loaded->runnable && !loaded->slices) {
+        if (loaded && is_on_last_slice(loaded)) {
             finish_work(s, loaded);
         }
         next = next_turn(s);
-        if (next != CTXSW_NONE || (loaded && loaded->leaving)) {
-            begin_switch(s, next, time);
+        if (next != CTXSW_NONE) {
+            s->last_turn = next;
+            begin_switch(s, s->runlist[next], time);
+        } else if (loaded && loaded->leaving) {
+            begin_switch(s, CTXSW_NONE, time);
         }
     }
 
     /* An idle engine is ready from whenever it is given something to do. */
     if (time == INT64_MAX) {
-        s->slice_end = until;
+        s->slice_end = MAX(s->slice_end, until);
     }
+}
+
+/* Have the turn after the present one go to whatever follows a slot. */
+static void go_on_from(CtxswState *s, int slot)
+{
+    const uint8_t *place = memchr(s->runlist, slot, s->runlist_length);
+
+    s->last_turn = place ? place - s->runlist : 0;
+}
+
+void ctxsw_sched_set_runlist(CtxswState *s, const uint8_t *slots, int length)
+{
+    int last = s->runlist[s->last_turn];
+
+    memcpy(s->runlist, slots, length);
+    s->runlist_length = length;
+    go_on_from(s, last);
+}
+
+/* Take the work that a context's fields describe. It waits for COMMAND_RUN. */
+void ctxsw_sched_give_work(CtxswContext *context)
+{
+    context->slice_ns = MIN(MAX(context->slice_ns, MIN_SLICE_NS), MAX_SLICE_NS);
+    context->preempt %= ARRAY_SIZE(preempt_ns);
+    context->bound = true;
+    context->done = false;
+}
+
+static void end_slice(CtxswState *s, int slot)
+{
+    if (s->loaded == slot) {
+        s->slice_end = MIN(s->slice_end, s->now);
+    }
+}
+
+/* A context that is loaded, or about to be, is "leaving" until it is out. */
+void ctxsw_sched_preempt(CtxswState *s, int slot)
+{
+    s->contexts[slot].leaving = s->loaded == slot ||
+                                (s->switching && s->under_way.to == slot);
+    end_slice(s, slot);
 }
 
 void ctxsw_sched_hang(CtxswState *s)
 {
     if (s->powered) {
         s->hung = true;
-        s->events |= EVENT_HUNG;
+        s->events |= CTXSW_EVENT_HUNG;
     }
 }
 
 /* Stop the engine without a switch. The loaded context loses its work. */
-static void stop_engine(CtxswState *s)
+void ctxsw_sched_stop(CtxswState *s)
 {
     CtxswContext *loaded = loaded_context(s);
 
@@ -187,7 +238,7 @@ static void stop_engine(CtxswState *s)
         s->contexts[s->under_way.to].slices++;
     }
     for (int slot = 0; slot < CTXSW_SLOTS; slot++) {
-        s->contexts[slot].bound &= !s->contexts[slot].leaving;
+        s->contexts[slot].leaving = false;
     }
     s->loaded = CTXSW_NONE;
     s->switching = false;
@@ -202,60 +253,61 @@ void ctxsw_sched_reset(CtxswState *s)
     s->loaded = CTXSW_NONE;
     s->switching = false;
     s->powered = false;
-    stop_engine(s);
+    ctxsw_sched_stop(s);
     s->events = 0;
+}
+
+/* On an idle engine, the lowest slot with work has the first turn. */
+static void run_contexts(CtxswState *s)
+{
+    bool idle = ctxsw_sched_next_event(s) == INT64_MAX;
+
+    for (int slot = CTXSW_SLOTS - 1; slot >= 0; slot--) {
+        CtxswContext *context = &s->contexts[slot];
+
+        context->runnable = context->bound && !context->done;
+        if (idle && context->runnable && s->runlist_length) {
+            go_on_from(s, slot);
+            s->last_turn += s->runlist_length - 1;
+            s->last_turn %= s->runlist_length;
+        }
+    }
 }
 
 static void run_command(CtxswState *s, uint64_t command)
 {
     switch (command) {
     case COMMAND_OFF:
-        ctxsw_sched_reset(s);
-        break;
     case COMMAND_ON:
-        /* Drivers load PTIMER at each start, so its offset does not last. */
-        ctxsw_fecs_set_timer(s, 0x1234ffc0000000ULL + 3 * s->now);
-        s->powered = true;
+        s->ops->power(s, command == COMMAND_ON);
         break;
     case COMMAND_RESET:
-        stop_engine(s);
+        ctxsw_sched_stop(s);
         break;
     case COMMAND_RUN:
-        if (ctxsw_sched_next_event(s) == INT64_MAX) {
-            s->last_turn = CTXSW_SLOTS - 1;
-        }
-        for (int slot = 0; slot < CTXSW_SLOTS; slot++) {
-            CtxswContext *context = &s->contexts[slot];
-
-            context->runnable = context->bound && !context->leaving &&
-                                !context->done;
-        }
+        run_contexts(s);
         break;
     }
 }
 
+/* On the test device, a context's instance block is its image too. */
 static void set_bound(CtxswState *s, int slot, bool bound)
 {
     CtxswContext *context = &s->contexts[slot];
 
-    if (bound && !context->bound && context->slices) {
+    if (bound && !context->bound && !context->leaving && context->slices) {
         *context = (CtxswContext) {
             .instance = context->instance,
-            .slice_ns = MIN(MAX(context->slice_ns, MIN_SLICE_NS), MAX_SLICE_NS),
+            .slice_ns = context->slice_ns,
             .slices = context->slices,
-            .preempt = context->preempt % ARRAY_SIZE(preempt_ns),
-            .bound = true,
+            .preempt = context->preempt,
         };
-        ctxsw_fecs_bind(s, context);
+        ctxsw_sched_give_work(context);
+        ctxsw_fecs_bind(s, context, context->instance);
     } else if (!bound && context->bound) {
-        /* One that is loaded, or about to be, has to be switched out first. */
+        context->bound = false;
         context->runnable = false;
-        context->leaving = true;
-        context->bound = s->loaded == slot ||
-                         (s->switching && s->under_way.to == slot);
-        if (s->loaded == slot) {
-            s->slice_end = MIN(s->slice_end, s->now);
-        }
+        ctxsw_sched_preempt(s, slot);
     }
 }
 
@@ -266,7 +318,8 @@ static uint64_t read_context(CtxswState *s, int slot, hwaddr offset)
 
     switch (offset) {
     case CTX_STATE:
-        return context->bound | context->done << 1 | context->failed << 2;
+        return (context->bound || context->leaving) | context->done << 1 |
+               context->failed << 2;
     case CTX_LOADS:
         return context->loads;
     case CTX_RESIDENT_NS:
@@ -287,7 +340,12 @@ static void write_context(CtxswState *s, int slot, hwaddr offset,
 
     if (offset == CTX_STATE) {
         set_bound(s, slot, value & 1);
-    } else if (context->bound) {
+    } else if (offset == CTX_CANCEL) {
+        if (context->bound && !context->done) {
+            finish_work(s, context);
+            end_slice(s, slot);
+        }
+    } else if (context->bound || context->leaving) {
         s->misuses++;
     } else if (offset == CTX_INSTANCE) {
         context->instance = value;

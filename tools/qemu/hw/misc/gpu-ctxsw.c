@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * gpu-ctxsw: the PCI device and its properties, all of which are live
+ * gpu-ctxsw: the engine's clock and its properties, all of which are live
  */
 
 #include "qemu/osdep.h"
 #include "qemu/units.h"
-#include "migration/vmstate.h"
+#include "hw/qdev-core.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "gpu-ctxsw.h"
@@ -22,9 +22,10 @@ void ctxsw_enter(CtxswState *s)
 
 void ctxsw_leave(CtxswState *s)
 {
-    int64_t next = MIN(ctxsw_sched_next_event(s), ctxsw_fecs_land(s, s->now));
+    int64_t next;
 
-    pci_set_irq(&s->parent_obj, s->events && !s->vanish);
+    s->ops->update(s);
+    next = MIN(ctxsw_sched_next_event(s), ctxsw_fecs_land(s, s->now));
     if (next != INT64_MAX) {
         timer_mod_anticipate(s->timer, MAX(next, s->now + TIMER_GRAIN_NS));
     }
@@ -53,6 +54,7 @@ static const CtxswProperty ctxsw_properties[] = {
     { "autosleep", AT(autosleep), FLAG },
     { "silent", AT(silent), FLAG },
     { "vanish", AT(vanish), FLAG },
+    { "stale", AT(stale), FLAG },
     { "full", AT(full), CHOICE, { "drop", "overwrite" } },
     { "bad-kind", AT(bad_kind), CHOICE,
       { "magic", "missing", "future", "past", "order", "tag" } },
@@ -61,22 +63,36 @@ static const CtxswProperty ctxsw_properties[] = {
     { "bad-at", AT(bad_at), NUMBER, .most = UINT32_MAX },
     { "late", AT(late_ns), NUMBER, .most = NANOSECONDS_PER_SECOND },
     { "lose-writes", AT(lose_writes), NUMBER, .most = UINT32_MAX },
+    { "lose-reads", AT(lose_reads), NUMBER, .most = UINT32_MAX },
+    { "flush-ns", AT(flush_ns), NUMBER, .most = NANOSECONDS_PER_SECOND },
     { "timer", AT(timer_hz), NUMBER, .least = 10000000, .most = 100000000 },
     { "switches", AT(switches), COUNT },
     { "dropped", AT(dropped), COUNT },
     { "overflows", AT(overflows), COUNT },
+    { "unfinished", AT(unfinished), COUNT },
     { "accesses", AT(accesses), COUNT },
+    { "index-accesses", AT(index_accesses), COUNT },
     { "misuses", AT(misuses), COUNT },
 };
+
+static const CtxswProperty *ctxsw_property(const char *name)
+{
+    const CtxswProperty *property = ctxsw_properties;
+
+    while (strcmp(property->name, name)) {
+        property++;
+    }
+    return property;
+}
 
 static void ctxsw_get(Object *obj, Visitor *v, const char *name, void *opaque,
                       Error **errp)
 {
-    const CtxswProperty *property = opaque;
-    void *field = (char *)obj + property->offset;
+    const CtxswProperty *property = ctxsw_property(name);
+    void *field = opaque + property->offset;
 
     if (DEVICE(obj)->realized) {
-        ctxsw_tick(obj);
+        ctxsw_tick(opaque);
     }
     if (property->kind == FLAG) {
         visit_type_bool(v, name, field, errp);
@@ -121,10 +137,10 @@ static bool ctxsw_parse(const CtxswProperty *property, Visitor *v,
 static void ctxsw_set(Object *obj, Visitor *v, const char *name, void *opaque,
                       Error **errp)
 {
-    const CtxswProperty *property = opaque;
-    void *field = (char *)obj + property->offset;
+    const CtxswProperty *property = ctxsw_property(name);
+    void *field = opaque + property->offset;
     bool running = DEVICE(obj)->realized;
-    CtxswState *s = GPU_CTXSW(obj);
+    CtxswState *s = opaque;
     uint64_t value;
 
     if (running) {
@@ -148,87 +164,32 @@ static void ctxsw_set(Object *obj, Visitor *v, const char *name, void *opaque,
     s->fault = CTXSW_FAULT_NONE;
 }
 
-static void ctxsw_reset(Object *obj, ResetType type)
+static const char *const ctxsw_type_names[] = {
+    [FLAG] = "bool", [CHOICE] = "str", [NUMBER] = "uint64", [COUNT] = "uint64",
+};
+
+void ctxsw_init(CtxswState *s, Object *device, const CtxswOps *ops)
 {
-    ctxsw_sched_reset(GPU_CTXSW(obj));
-}
-
-static void ctxsw_realize(PCIDevice *pci, Error **errp)
-{
-    CtxswState *s = GPU_CTXSW(pci);
-
-    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, ctxsw_tick, s);
-    memory_region_init_io(&s->fecs_bar, OBJECT(s), &ctxsw_fecs_ops, s,
-                          "gpu-ctxsw-fecs", 8 * MiB);
-    memory_region_init_io(&s->sched_bar, OBJECT(s), &ctxsw_sched_ops, s,
-                          "gpu-ctxsw-sched", 16 * KiB);
-    pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->fecs_bar);
-    pci_register_bar(pci, 2, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->sched_bar);
-    pci_config_set_interrupt_pin(pci->config, 1);
-}
-
-static void ctxsw_exit(PCIDevice *pci)
-{
-    CtxswState *s = GPU_CTXSW(pci);
-
-    ctxsw_sched_reset(s);
-    timer_free(s->timer);
-}
-
-static void ctxsw_init(Object *obj)
-{
-    CtxswState *s = GPU_CTXSW(obj);
-
+    s->ops = ops;
     s->loaded = CTXSW_NONE;
     s->records = 8192;
     s->coherent = true;
     s->timer_hz = CTXSW_TIMER_HZ;
-}
-
-static const VMStateDescription ctxsw_vmstate = {
-    .name = TYPE_GPU_CTXSW,
-    .unmigratable = true,
-};
-
-static void ctxsw_class_init(ObjectClass *oc, void *data)
-{
-    static const char *const types[] = { "bool", "str", "uint64", "uint64" };
-    PCIDeviceClass *pc = PCI_DEVICE_CLASS(oc);
-    DeviceClass *dc = DEVICE_CLASS(oc);
-
-    pc->realize = ctxsw_realize;
-    pc->exit = ctxsw_exit;
-    /* From the range that is set aside for experiments */
-    pc->vendor_id = PCI_VENDOR_ID_REDHAT_QUMRANET;
-    pc->device_id = 0x10f0;
-    pc->class_id = PCI_CLASS_PROCESSOR_CO;
-    dc->desc = "A GPU that logs its context switches as NVIDIA's FECS does";
-    dc->vmsd = &ctxsw_vmstate;
-    set_bit(DEVICE_CATEGORY_MISC, dc->categories);
-    RESETTABLE_CLASS(oc)->phases.hold = ctxsw_reset;
+    memory_region_init_io(&s->sched_bar, device, &ctxsw_sched_ops, s,
+                          "gpu-ctxsw-sched", 32 * KiB);
 
     for (int i = 0; i < ARRAY_SIZE(ctxsw_properties); i++) {
         const CtxswProperty *property = &ctxsw_properties[i];
 
-        object_class_property_add(oc, property->name, types[property->kind],
-                                  ctxsw_get,
-                                  property->kind == COUNT ? NULL : ctxsw_set,
-                                  NULL, (void *)property);
+        object_property_add(device, property->name,
+                            ctxsw_type_names[property->kind], ctxsw_get,
+                            property->kind == COUNT ? NULL : ctxsw_set, NULL,
+                            s);
     }
 }
 
-static const TypeInfo ctxsw_types[] = {
-    {
-        .name = TYPE_GPU_CTXSW,
-        .parent = TYPE_PCI_DEVICE,
-        .instance_size = sizeof(CtxswState),
-        .instance_init = ctxsw_init,
-        .class_init = ctxsw_class_init,
-        .interfaces = (InterfaceInfo[]) {
-            { INTERFACE_CONVENTIONAL_PCI_DEVICE },
-            { },
-        },
-    },
-};
-
-DEFINE_TYPES(ctxsw_types)
+void ctxsw_realize(CtxswState *s, AddressSpace *memory)
+{
+    s->memory = memory;
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, ctxsw_tick, s);
+}

@@ -41,7 +41,7 @@ static void qgpu_write_image(struct qgpu *gpu, int slot)
 	__le32 *image = gpu->instances + slot * QGPU_INSTANCE_SIZE;
 	u32 words[GPU_FECS_HEADER_WORDS];
 
-	gpu_fecs_header(gpu->fecs, gpu->ring_address, GPU_FECS_SYSTEM_COHERENT, words);
+	gpu_fecs_header(gpu->fecs, gpu->ring_address, GPU_FECS_VIDEO_MEMORY, words);
 	memset(image, 0, QGPU_INSTANCE_SIZE);
 	for (int i = 0; i < GPU_FECS_HEADER_WORDS; i++)
 		image[GPU_FECS_HEADER_OFFSET / sizeof(*image) + i] = cpu_to_le32(words[i]);
@@ -123,11 +123,7 @@ static int qgpu_query(struct qgpu_file *file, struct qemu_gpu_ctxsw_result *resu
 	if (file->slot == NO_SLOT)
 		return -ENOENT;
 
-	result->loads = readq(qgpu_registers(file) + QGPU_LOADS);
-	result->resident_ns = readq(qgpu_registers(file) + QGPU_RESIDENT_NS);
-	result->first_start_ns = readq(qgpu_registers(file) + QGPU_FIRST_START);
-	result->last_start_ns = readq(qgpu_registers(file) + QGPU_LAST_START);
-	result->now_ns = readq(file->gpu->scheduler + QGPU_CLOCK);
+	qgpu_read_result(file->gpu->scheduler, file->slot, result);
 	state = readq(qgpu_registers(file) + QGPU_STATE);
 	return state == QGPU_DEAD ? -ENODEV : state;
 }

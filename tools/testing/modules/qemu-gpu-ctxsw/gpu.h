@@ -6,45 +6,14 @@
 #ifndef QEMU_GPU_CTXSW_H
 #define QEMU_GPU_CTXSW_H
 
-#include <linux/io.h>
 #include <linux/kref.h>
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
 #include <linux/perf/gpu_fecs.h>
 #include <linux/sizes.h>
 #include <linux/wait.h>
-#include <linux/qemu_gpu_ctxsw.h>
 
-#define QGPU_FEATURES		0x00
-#define   QGPU_ENABLE_BIT	BIT(0)
-#define   QGPU_COHERENT		BIT(1)
-#define   QGPU_AUTOSLEEP	BIT(2)
-#define QGPU_RECORDS		0x08
-#define QGPU_COMMAND		0x10
-#define   QGPU_OFF		1
-#define   QGPU_ON		2
-#define   QGPU_RESET		3
-#define   QGPU_RUN		4
-#define QGPU_EVENTS		0x18
-#define   QGPU_HUNG		BIT(1)
-#define QGPU_CLOCK		0x20
-
-#define QGPU_CONTEXT(slot)	(0x1000 + 0x80 * (slot))
-#define QGPU_INSTANCE		0x00
-#define QGPU_SLICE_NS		0x08
-#define QGPU_SLICES		0x10
-#define QGPU_PREEMPT		0x18
-#define QGPU_STATE		0x20
-#define   QGPU_BOUND		BIT(0)
-#define   QGPU_DONE		BIT(1)
-#define   QGPU_FAILED		BIT(2)
-#define QGPU_LOADS		0x28
-#define QGPU_RESIDENT_NS	0x30
-#define QGPU_FIRST_START	0x38
-#define QGPU_LAST_START		0x40
-
-/* What any register reads as once the device is gone */
-#define QGPU_DEAD		U64_MAX
+#include "qemu_gpu_scheduler.h"
 
 /* A context's instance block, which is its image too */
 #define QGPU_INSTANCE_SIZE	SZ_4K

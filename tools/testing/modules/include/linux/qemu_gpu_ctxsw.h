@@ -4,6 +4,9 @@
  *
  * An open file can hold one context, which lasts until the file is closed. The
  * GPU gives each of its contexts a time slice in turn.
+ *
+ * With the emulated GP10B, contexts are made and awaited through nouveau. Its board
+ * has /dev/qemu-gp10b, which takes only WATCH, RUN and RESULT.
  */
 #ifndef _UAPI_LINUX_QEMU_GPU_CTXSW_H
 #define _UAPI_LINUX_QEMU_GPU_CTXSW_H
@@ -65,5 +68,10 @@ struct qemu_gpu_ctxsw_result {
 /* Wait until the file's context has used its slices. EIO: a reset took them. */
 #define QEMU_GPU_CTXSW_WAIT	_IO('Q', 0xe2)
 #define QEMU_GPU_CTXSW_RESULT	_IOR('Q', 0xe3, struct qemu_gpu_ctxsw_result)
+/*
+ * Make a channel of nouveau the file's context; the argument is its number. When the calling
+ * process closes the file, the channel's work ends. nouveau would spin until it was done.
+ */
+#define QEMU_GPU_CTXSW_WATCH	_IO('Q', 0xe4)
 
 #endif
