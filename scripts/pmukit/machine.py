@@ -47,6 +47,12 @@ class Key:
         valid = self.help if self.pattern else self.choices().replace("|", ", ")
         raise Error(f"{self.name} cannot be '{value}'; valid values: {valid}")
 
+    def exclude(self, keys: Iterable["Key"], settings: Settings) -> None:
+        """Refuse settings of some keys that this key's value leaves without a meaning."""
+        for key in keys:
+            if key.values and settings[key.name] != key.values[0]:
+                raise Error(f"{key.name} cannot be set with {self.name}={settings[self.name]}")
+
 
 @dataclass(frozen=True)
 class Device:
@@ -101,6 +107,8 @@ class Machine:
     unbooted_variants: tuple[str, ...] = ()
     # The fragments in configs/additions that the kernel needs for some hardware
     kernel_additions: Callable[[Settings], list[str]] = lambda _: []
+    # Patterns for the warnings that Linux's own drivers give for that hardware, without us too
+    stock_warnings: Callable[[Settings], list[str]] = lambda _: []
     # Nothing builds for this machine unless it is named.
     on_demand: bool = False
 

@@ -18,11 +18,11 @@ from .prebuilt import Prebuilt
 from .relay import Job, Refused, relay
 from .step import tied, together
 
-TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal error|Oops|"
-                     r"Unable to handle|Kernel panic|watchdog: BUG|INFO: task .* blocked|"
-                     r"rcu: INFO: .* stall)", re.M)
-KERNEL_ARGUMENTS = ["loglevel=7", "panic=-1", "oops=panic", "panic_on_warn=1",
-                    "softlockup_panic=1", "hung_task_panic=1"]
+TROUBLE = re.compile(r"^\[[ \d.]+\] (WARNING:|BUG:|UBSAN:|Internal error|Oops|Unable to handle|"
+                     r"Kernel panic|watchdog: BUG|INFO: task .* blocked|rcu: INFO: .* stall).*",
+                     re.M)
+KERNEL_ARGUMENTS = ["loglevel=7", "panic=-1", "oops=panic", "softlockup_panic=1",
+                    "hung_task_panic=1"]
 # If this names a folder, guests boot the kernel "coverage" and leave their counts there.
 COVERAGE = "PMUKIT_COVERAGE"
 # Without this, a device may see a request only after the CPU has gone idle and its clock has leapt.
@@ -114,6 +114,8 @@ def _build(spec: Guest) -> tuple[Path, list[str]]:
 def _arguments(spec: Guest, job: Job) -> list[str]:
     machine = spec.machine
     append = [*KERNEL_ARGUMENTS, *machine.kernel_arguments(spec.settings)]
+    if not machine.stock_warnings(spec.settings):
+        append.append("panic_on_warn=1")
     arguments = machine.qemu_arguments(spec.settings)
     if spec.icount:
         arguments += ["-icount", "shift=0,sleep=off"]
@@ -153,6 +155,12 @@ def _debugger(vmlinux: Path) -> Iterator[list[str]]:
                "-gdb", "chardev:gdb"]
 
 
+def _reports_fault(spec: Guest, log: str) -> bool:
+    known = spec.machine.stock_warnings(spec.settings)
+    return any(not any(re.search(pattern, line[0]) for pattern in known)
+               for line in TROUBLE.finditer(log))
+
+
 def _explain(spec: Guest, failure: str, log: str) -> str:
     if "Linux version" not in log and log.startswith("qemu-system"):
         return f"QEMU did not start:\n{log.rstrip()}"
@@ -186,7 +194,7 @@ def run(spec: Guest, job: Job, patience: float) -> int:
         console.seek(0)
         log = os.fsdecode(console.read()).replace("\r", "")
 
-    if TROUBLE.search(log):
+    if _reports_fault(spec, log):
         failure = "the guest's kernel reported a fault"
     if failure:
         raise Error(_explain(spec, failure, log))

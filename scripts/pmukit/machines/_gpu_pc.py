@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The GPU that runs waves: a small test device with AMD's registers, or an MI210."""
 
-from .. import Error
+from .. import firmware
 from ..machine import Device, Key, Settings
 
 GPU = Device("pc", "pc")
@@ -10,7 +10,7 @@ GENERATIONS = ("gfx9", "gfx9.4.3", "gfx10.3", "gfx11", "gfx12")
 # The model has no security processor, power controller or video engines. So amdgpu has to load
 # the firmware itself, and use only its first five blocks.
 AMDGPU_ARGUMENTS = ["amdgpu.fw_load_type=0", "amdgpu.ip_block_mask=0x1f", "amdgpu.ras_enable=0",
-                    "firmware_class.path=/usr/local/lib/firmware"]
+                    firmware.KERNEL_ARGUMENT]
 
 
 def _fixed(name: str, text: str, default: int, most: int) -> Key:
@@ -71,9 +71,8 @@ def _is_mi210(settings: Settings) -> bool:
 
 def qemu_arguments(settings: Settings) -> list[str]:
     """Return the arguments that plug it in."""
-    for key in (GENERATION, *TEST_PROPERTIES) if _is_mi210(settings) else MI210_PROPERTIES:
-        if key.values and settings[key.name] != key.values[0]:
-            raise Error(f"{key.name} cannot be set with {DRIVER.name}={settings[DRIVER.name]}")
+    DRIVER.exclude((GENERATION, *TEST_PROPERTIES) if _is_mi210(settings) else MI210_PROPERTIES,
+                   settings)
     if settings[PRESENT.name] == "off":
         return []
 

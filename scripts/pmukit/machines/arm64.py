@@ -23,6 +23,7 @@ KEYS = (
     Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
     Key("pmu.nmi", "the PMU interrupt is a pseudo-NMI", ("off", "on")),
     *_gpu_ctxsw.KEYS,
+    *_gpu_ctxsw.GP10B_KEYS,
     *_gpu_pc.KEYS,
 )
 
@@ -47,12 +48,17 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
 
 def _kernel_arguments(settings: Settings) -> list[str]:
-    arguments = ["console=ttyAMA0", *_gpu_pc.kernel_arguments(settings)]
+    arguments = ["console=ttyAMA0", *_gpu_ctxsw.kernel_arguments(settings),
+                 *_gpu_pc.kernel_arguments(settings)]
     if settings["el"] in ("nvhe", "protected"):
         arguments.append(f"kvm-arm.mode={settings['el']}")
     if settings["pmu.nmi"] == "on":
         arguments.append("irqchip.gicv3_pseudo_nmi=1")
     return arguments
+
+
+def _kernel_additions(settings: Settings) -> list[str]:
+    return [*_gpu_ctxsw.kernel_additions(settings), *_gpu_pc.kernel_additions(settings)]
 
 
 MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu",
@@ -61,4 +67,5 @@ MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu"
                   image_magic=rb"(gzip)?.{56}ARMd|MZ..zimg",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS,
                   qemu_arguments=_qemu_arguments, kernel_arguments=_kernel_arguments,
-                  kernel_additions=_gpu_pc.kernel_additions, unbooted_variants=("gpu-hosts",))
+                  kernel_additions=_kernel_additions, stock_warnings=_gpu_ctxsw.stock_warnings,
+                  unbooted_variants=("gpu-hosts",))

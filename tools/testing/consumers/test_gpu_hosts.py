@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""nouveau links as a module with our part in it. Nothing here can run it."""
+"""nouveau links with our part in it, in a kernel in which DRM is a module too."""
 
 import subprocess
 import unittest

@@ -181,6 +181,21 @@ class Perf(InFolder):
         self.assertEqual(process.returncode, 0)
 
 
+class FullStockWarnings(unittest.TestCase):
+    UNBIND = "cd /sys/bus/platform/drivers/nouveau; echo *.gpu >unbind; dmesg | grep -c WARNING:"
+
+    def test_nouveau_warns_without_our_trace_and_the_run_passes(self):
+        result = shell(self.UNBIND, "--set", "ctxsw.driver=nouveau",
+                       "--append", "nouveau.config=NvCtxswTrace=0")
+        self.assertEqual((result.returncode, result.stdout), (0, "1\n"))
+
+    def test_any_other_warning_fails_it(self):
+        result = shell(f"{self.UNBIND}; echo '<4>WARNING: made up' >/dev/kmsg",
+                       "--set", "ctxsw.driver=nouveau")
+        self.assertEqual(result.returncode, 255)
+        self.assertIn("made up", result.stderr)
+
+
 class FullPackages(InFolder):
     def test_bpftrace_sees_every_system_call_tracepoint(self):
         script = ("tracepoint:syscalls:* /pid == cpid/ { @[probe] = count(); } "
