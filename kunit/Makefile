@@ -6,6 +6,6 @@ obj-$(CONFIG_HV_GPCI_PMU_KUNIT_TEST) += hv_gpci_reply_test.o
 
 ifdef CONFIG_GPU_PMU_KUNIT_TEST
 obj-y += gpu_rate_test.o
-obj-$(CONFIG_GPU_CTXSW_PMU) += fecs_record_test.o fecs_time_test.o
+obj-$(CONFIG_GPU_CTXSW_PMU) += fecs_record_test.o fecs_ring_test.o fecs_time_test.o
 obj-$(CONFIG_GPU_PC_PMU) += gpu_pc_decode_test.o gpu_pc_session_test.o
 endif

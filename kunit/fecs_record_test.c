@@ -82,9 +82,47 @@ static void decoding(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fecs_span(&s, FECS_RESTORE_START, FECS_CONTEXT_START), c->restore);
 }
 
+static const struct side_case {
+	const char *name;
+	u64 stamps[5];
+	u32 prev, next;
+	bool unfinished;
+} side_cases[] = {
+	{ "whole", WHOLE(0x0a), 7, 9 },
+	{ "only asked", { STAMP(1, 32) }, 7, 0, true },
+	{ "only stopped", { STAMP(1, 32), STAMP(0x0a, 64) }, 7, 0, true },
+	{ "nothing comes", { STAMP(1, 32), STAMP(0x0a, 64), STAMP(3, 96) }, 7, 0 },
+	{ "not yet started", { STAMP(1, 32), STAMP(3, 96), STAMP(4, 128) }, 7, 9, true },
+	{ "nothing leaves", { STAMP(4, 32), STAMP(5, 96) }, 0, 9 },
+};
+
+KUNIT_ARRAY_PARAM_DESC(side, side_cases, name);
+
+static void stamps_decide_the_sides(struct kunit *test)
+{
+	const struct side_case *c = test->param_value;
+	struct fecs_record record = {
+		.magic_hi = cpu_to_le32(0x600dbeef),
+		.prev = cpu_to_le32(7),
+		.next = cpu_to_le32(9),
+	};
+	struct fecs_switch s;
+
+	for (int i = 0; i < ARRAY_SIZE(c->stamps); i++)
+		record.stamps[i] = cpu_to_le64(c->stamps[i]);
+	KUNIT_ASSERT_TRUE(test, fecs_decode(&record, &clock, &s));
+	KUNIT_EXPECT_EQ(test, s.prev, c->prev);
+	KUNIT_EXPECT_EQ(test, s.next, c->next);
+	KUNIT_EXPECT_EQ(test, fecs_is_unfinished(&s), c->unfinished);
+}
+
 static void noise_never_makes_a_time_to_come(struct kunit *test)
 {
-	struct fecs_record record = { .magic_hi = cpu_to_le32(0x600dbeef), .next = cpu_to_le32(1) };
+	struct fecs_record record = {
+		.magic_hi = cpu_to_le32(0x600dbeef),
+		.prev = cpu_to_le32(2),
+		.next = cpu_to_le32(1),
+	};
 	unsigned int valid = 0;
 	struct rnd_state random;
 	struct fecs_switch s;
@@ -107,6 +145,7 @@ static void noise_never_makes_a_time_to_come(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(decoding, record_gen_params),
+	KUNIT_CASE_PARAM(stamps_decide_the_sides, side_gen_params),
 	KUNIT_CASE(noise_never_makes_a_time_to_come),
 	{}
 };

@@ -10,6 +10,7 @@
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/pid.h>
+#include <linux/suspend.h>
 #include <linux/timekeeping.h>
 
 /* The fields that every GPU PMU has. The other bits are the driver's. */
@@ -187,6 +188,13 @@ void gpu_event_drop(struct gpu_event *event, u64 samples);
 static inline u64 gpu_pmu_now(void)
 {
 	return ktime_get_raw_fast_ns();
+}
+
+/* Tell whether a PM notifier is called before a system sleep, and not after one. */
+static inline bool gpu_pmu_sleep_begins(unsigned long action)
+{
+	return action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
+	       action == PM_RESTORE_PREPARE;
 }
 
 static inline bool gpu_event_follows(const struct gpu_event *event, const struct pid *owner)

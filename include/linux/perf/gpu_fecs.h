@@ -26,7 +26,10 @@ struct gpu_fecs;
 #define GPU_FECS_HEADER_OFFSET	0xac
 #define GPU_FECS_HEADER_WORDS	3
 
-/* What kind of address the ring has. Volta and later take only a virtual one. */
+/*
+ * What kind of address the ring has. Volta and later take only a virtual one. The GP10B
+ * has only system memory, but calls it video memory.
+ */
 enum gpu_fecs_aperture {
 	GPU_FECS_VIDEO_MEMORY = 0,
 	GPU_FECS_VIRTUAL = 0,
@@ -48,7 +51,9 @@ enum gpu_fecs_aperture {
  * @lock_methods: optional: keep others from sending methods to FECS. It may sleep.
  * @unlock_methods: undo that
  *
- * They are called only while the engine is up.
+ * They are called only while the engine is up. From the start of a system suspend until
+ * the end of the resume, they are called only from the functions below, and for a task
+ * that is not yet frozen.
  */
 struct gpu_fecs_ops {
 	u32 (*read)(void *host, u32 offset);
@@ -69,6 +74,7 @@ struct gpu_fecs_ops {
  * @records: the size of the ring, within the limits above
  * @has_enable_bit: the firmware records only while bit 31 of MAILBOX1 is set
  * @has_flush_method: the firmware takes method 0x3d
+ * @full_code: its error code for a full ring, if the driver calls gpu_fecs_is_ring_full()
  */
 struct gpu_fecs_host {
 	struct device *dev;
@@ -77,6 +83,7 @@ struct gpu_fecs_host {
 	unsigned int records;
 	bool has_enable_bit;
 	bool has_flush_method;
+	u32 full_code;
 };
 
 struct gpu_fecs *gpu_fecs_register(const struct gpu_fecs_host *host);

@@ -211,6 +211,36 @@ static void fecs_account_switch(struct gpu_fecs *fecs, const struct fecs_switch 
 	fecs_set_loaded(fecs, s->next, next, s->last);
 }
 
+/*
+ * Return false if a record shows that the unfinished one before it was never finished.
+ * Without this check, firmware that leaves out a last step would seem never to switch.
+ */
+static bool fecs_await_rest(struct gpu_fecs *fecs, const struct fecs_record *record)
+{
+	bool abandoned = fecs->unfinished && record->stamps[0] != fecs->unfinished_stamp;
+
+	fecs->unfinished_stamp = record->stamps[0];
+	fecs->unfinished = true;
+	return !abandoned;
+}
+
+/*
+ * A flush between the save and the restore writes what looks like a switch to no context.
+ * The whole record follows, and its outgoing side has then been counted already.
+ */
+static void fecs_drop_repeat(struct gpu_fecs *fecs, const struct fecs_record *record,
+			     struct fecs_switch *s)
+{
+	if (!s->next) {
+		fecs->idle_stamp = record->stamps[0];
+	} else if (!fecs->loaded.context && s->prev && record->stamps[0] == fecs->idle_stamp) {
+		s->prev = 0;
+		s->ack = 0;
+		s->steps &= FECS_NEXT_STEPS;
+		s->first = s->at[__ffs(s->steps)];
+	}
+}
+
 static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record *record)
 {
 	struct fecs_switch *s = &fecs->batch.decoded;
@@ -223,10 +253,14 @@ static void fecs_account_record(struct gpu_fecs *fecs, const struct fecs_record 
 		 * record.
 		 */
 		fecs->latest = s->last;
-		if (follows) {
+		if (follows && !fecs_is_unfinished(s)) {
+			fecs_drop_repeat(fecs, record, s);
+			fecs->unfinished = false;
 			fecs_account_switch(fecs, s);
 			return;
 		}
+		if (follows && fecs_await_rest(fecs, record))
+			return;
 	}
 
 	fecs_gap(fecs, FECS_GAP_INVALID);
@@ -278,6 +312,7 @@ void fecs_account_start(struct gpu_fecs *fecs)
 {
 	fecs->loaded = (struct fecs_loaded){ .since = U64_MAX, .seen = gpu_pmu_now() };
 	fecs->latest = 0;
+	fecs->unfinished = false;
 }
 
 static void fecs_count_reset(struct gpu_fecs *fecs)

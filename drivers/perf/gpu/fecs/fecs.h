@@ -8,6 +8,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/hrtimer.h>
+#include <linux/notifier.h>
 #include <linux/perf/gpu_fecs.h>
 #include <linux/sched.h>
 #include <linux/workqueue.h>
@@ -97,7 +98,9 @@ struct fecs_batch {
  * @flushed: how many slots from @read on the write index had passed at the last flush
  * @awaited: how many slots from @read on it had passed at the time @announced
  * @announced: when a record was first found not to have arrived
- * @broken: the write index was outside the ring when last read
+ * @unanswered: since when the indices have been outside the ring, or 0
+ * @broken: that has lasted, so a loss has been counted
+ * @restart: what the ring holds is to be discarded at the next fetch
  */
 struct fecs_ring {
 	u32 read;
@@ -106,7 +109,9 @@ struct fecs_ring {
 	u32 flushed;
 	u32 awaited;
 	u64 announced;
+	u64 unanswered;
 	bool broken;
+	bool restart;
 };
 
 /**
@@ -151,6 +156,8 @@ struct fecs_stats {
  * @up: the engine is running
  * @events: how many events are open
  * @tracing: the ring is being read; changed with both locks held
+ * @suspended: the system is on its way to sleep, or back; changed likewise
+ * @pm_notifier: tells of that
  * @timer: starts @work
  * @work: polls
  * @polled: when it last did
@@ -161,6 +168,10 @@ struct fecs_stats {
  * @batch: the records on their way from ring.c to account.c
  * @loaded: for account.c
  * @latest: when the latest switch ended
+ * @idle_stamp: the first stamp of the last record in which no context came. All records
+ *	of one switch begin with the same stamp.
+ * @unfinished_stamp: that of the last unfinished record
+ * @unfinished: no finished record has followed that one
  * @stats: figures since the host registered
  */
 struct gpu_fecs {
@@ -173,6 +184,8 @@ struct gpu_fecs {
 	bool up;
 	unsigned int events;
 	bool tracing;
+	bool suspended;
+	struct notifier_block pm_notifier;
 	struct hrtimer timer;
 	struct work_struct work;
 	u64 polled;
@@ -184,6 +197,9 @@ struct gpu_fecs {
 	struct fecs_batch batch;
 	struct fecs_loaded loaded;
 	u64 latest;
+	__le64 idle_stamp;
+	__le64 unfinished_stamp;
+	bool unfinished;
 	struct fecs_stats stats;
 };
 

@@ -144,7 +144,7 @@ EXPORT_SYMBOL_GPL(gpu_fecs_engine_down);
  * @fecs: the GPU's PMU
  *
  * As gpu_fecs_engine_down(), and the reset is charged to the loaded context.
- * Call it before halting the pipeline, after which the firmware cannot flush.
+ * No method is sent to the firmware, which cannot answer while the engine hangs.
  */
 void gpu_fecs_engine_hung(struct gpu_fecs *fecs)
 {

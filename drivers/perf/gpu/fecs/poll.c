@@ -4,6 +4,7 @@
  * wants it, and never otherwise
  */
 #include <linux/delay.h>
+#include <linux/suspend.h>
 #include <trace/events/gpu_ctxsw.h>
 
 #include "fecs.h"
@@ -37,7 +38,7 @@ static void fecs_poll_batch(struct gpu_pmu *pmu, void *more)
 void fecs_poll_update(struct gpu_pmu *pmu)
 {
 	struct gpu_fecs *fecs = to_fecs(pmu);
-	bool more = fecs->tracing && !fecs_host_sleeps(fecs);
+	bool more = fecs->tracing && !fecs->suspended && !fecs_host_sleeps(fecs);
 
 	for (unsigned int i = 0; more && i < fecs_max_batches(fecs); i++)
 		fecs_poll_batch(pmu, &more);
@@ -57,13 +58,9 @@ void fecs_poll_now(struct gpu_pmu *pmu)
 	}
 }
 
-/* Take the record of every switch that is over, even if that means waiting. */
-void fecs_poll_all(struct gpu_fecs *fecs)
+/* Take every record that the firmware has written, even if that means waiting. */
+static void fecs_poll_written(struct gpu_fecs *fecs)
 {
-	if (!fecs->tracing)
-		return;
-
-	fecs_ring_flush_firmware(fecs);
 	fecs_poll_now(&fecs->pmu);
 
 	/* Wait once for records that were already late, and once for those behind them. */
@@ -71,6 +68,16 @@ void fecs_poll_all(struct gpu_fecs *fecs)
 		fsleep(FECS_LATE_NS / NSEC_PER_USEC);
 		fecs_poll_now(&fecs->pmu);
 	}
+}
+
+/* Take the record of every switch that is over. */
+void fecs_poll_all(struct gpu_fecs *fecs)
+{
+	if (!fecs->tracing)
+		return;
+
+	fecs_ring_flush_firmware(fecs);
+	fecs_poll_written(fecs);
 }
 
 static void fecs_poll_later(struct gpu_fecs *fecs, u64 now)
@@ -91,7 +98,7 @@ static void fecs_poll_work(struct work_struct *work)
 	u64 now;
 
 	guard(mutex)(&fecs->pmu.mutex);
-	if (!fecs->tracing)
+	if (!fecs->tracing || fecs->suspended)
 		return;
 
 	now = gpu_pmu_now();
@@ -139,7 +146,10 @@ void fecs_poll_stop(struct gpu_fecs *fecs, enum fecs_gap reason)
 	if (!fecs->tracing)
 		return;
 
-	if (reason != FECS_GAP_NONE)
+	/* Firmware that waits for a hung engine would not answer the flush method. */
+	if (reason == FECS_GAP_RESET)
+		fecs_poll_written(fecs);
+	else if (reason != FECS_GAP_NONE)
 		fecs_poll_all(fecs);
 	gpu_pmu_call(&fecs->pmu, fecs_poll_stopped, &reason);
 	hrtimer_cancel(&fecs->timer);
@@ -179,6 +189,30 @@ void gpu_ctxsw_trace_off(void)
 	fecs_count_tracepoints(-1);
 }
 
+static void fecs_poll_set_suspended(struct gpu_pmu *pmu, void *suspended)
+{
+	to_fecs(pmu)->suspended = *(bool *)suspended;
+}
+
+/*
+ * nouveau lets a Tegra's GPU lose its power in a system suspend without stopping the engine.
+ * A freezable workqueue would stop only the poll, and perf also reads the ring when it moves
+ * events off a CPU that goes offline. The first fetch afterwards finds out what was lost.
+ */
+static int fecs_poll_pm_notify(struct notifier_block *block, unsigned long action, void *unused)
+{
+	struct gpu_fecs *fecs = container_of(block, struct gpu_fecs, pm_notifier);
+	bool suspended = gpu_pmu_sleep_begins(action);
+
+	guard(mutex)(&fecs->pmu.mutex);
+	if (suspended)
+		fecs_poll_all(fecs);
+	gpu_pmu_call(&fecs->pmu, fecs_poll_set_suspended, &suspended);
+	if (!suspended && fecs->tracing)
+		hrtimer_start(&fecs->timer, 0, HRTIMER_MODE_REL);
+	return NOTIFY_OK;
+}
+
 void fecs_poll_init(struct gpu_pmu *pmu)
 {
 	struct gpu_fecs *fecs = to_fecs(pmu);
@@ -187,6 +221,8 @@ void fecs_poll_init(struct gpu_pmu *pmu)
 	hrtimer_init(&fecs->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	fecs->timer.function = fecs_poll_timer;
 	INIT_WORK(&fecs->work, fecs_poll_work);
+	fecs->pm_notifier.notifier_call = fecs_poll_pm_notify;
+	register_pm_notifier(&fecs->pm_notifier);
 
 	guard(mutex)(&fecs_list_mutex);
 	list_add_tail(&fecs->node, &fecs_list);

@@ -78,15 +78,16 @@ bool fecs_decode(const struct fecs_record *record, const struct fecs_clock *cloc
 	if (oldest > known.now.cpu)
 		return false;
 
-	out->prev = le32_to_cpu(record->prev) & FECS_CONTEXT_MASK;
-	out->next = le32_to_cpu(record->next) & FECS_CONTEXT_MASK;
+	/* A side without a stamp took no part in the switch, whatever its pointer says. */
+	out->prev = steps & FECS_PREV_STEPS ? le32_to_cpu(record->prev) & FECS_CONTEXT_MASK : 0;
+	out->next = steps & FECS_NEXT_STEPS ? le32_to_cpu(record->next) & FECS_CONTEXT_MASK : 0;
 	out->steps = steps;
 	out->ack = ack;
 	out->unknown_tags = unknown_tags;
 	out->first = known.now.cpu - oldest;
 	out->last = known.now.cpu - newest;
 
-	return steps && (out->prev || out->next) &&
+	return (out->prev || out->next) &&
 	       fecs_in_order(out, FECS_REQUEST, FECS_SAVE_END) &&
 	       fecs_in_order(out, FECS_RESTORE_START, FECS_CONTEXT_START);
 }

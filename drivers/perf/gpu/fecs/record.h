@@ -45,6 +45,9 @@ enum fecs_step {
 	FECS_STEPS
 };
 
+#define FECS_PREV_STEPS		GENMASK(FECS_SAVE_END, FECS_REQUEST)
+#define FECS_NEXT_STEPS		GENMASK(FECS_CONTEXT_START, FECS_RESTORE_START)
+
 struct fecs_record {
 	__le32 magic_lo;
 	__le32 magic_hi;
@@ -86,6 +89,12 @@ bool fecs_decode(const struct fecs_record *record, const struct fecs_clock *cloc
 static inline bool fecs_has_tag(const struct fecs_switch *s, u8 tag, enum fecs_step step)
 {
 	return (s->steps & BIT(step)) && (step != FECS_ACK || s->ack == tag);
+}
+
+/* The flush method writes such a record if it comes in the middle of a switch. */
+static inline bool fecs_is_unfinished(const struct fecs_switch *s)
+{
+	return !(s->steps & BIT(s->steps & FECS_NEXT_STEPS ? FECS_CONTEXT_START : FECS_SAVE_END));
 }
 
 /* Return the time from one step to another, or 0 if the record does not tell. */

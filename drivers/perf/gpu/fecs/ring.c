@@ -26,15 +26,19 @@
 #define   FECS_METHOD_FLUSH	0x3d
 #define FECS_REPLY		0x409800
 #define FECS_ERROR		0x409818
-#define   FECS_ERROR_FULL	0x26
-#define   FECS_ERROR_FULL_NEW	0x32
 #define FECS_REPLY_CLEAR	0x409840
 #define FECS_CURRENT		0x409b00
 #define   FECS_CURRENT_VALID	BIT(31)
 
-#define FB_FLUSH_TIMEOUT_US	500
+/* A unit that cannot answer a read returns an error code with these top bits. */
+#define NO_ANSWER_MASK		GENMASK(31, 20)
+#define NO_ANSWER		0xbad00000
+
+#define FB_FLUSH_TIMEOUT_US	2000
 #define METHOD_TIMEOUT_US	(100 * USEC_PER_MSEC)
-#define WRITE_TRIES		4
+#define ACCESS_TRIES		4
+/* For this long, indices outside the ring are taken to be failed reads. */
+#define UNANSWERED_NS		(2 * NSEC_PER_MSEC)
 #define INSTANT_TRIES		4
 /* Clock readings that are further apart than this were interrupted. */
 #define INSTANT_SPREAD_NS	(5 * NSEC_PER_USEC)
@@ -49,6 +53,23 @@ static u32 fecs_read(struct gpu_fecs *fecs, u32 offset)
 static void fecs_write(struct gpu_fecs *fecs, u32 offset, u32 value)
 {
 	fecs->host.ops->write(fecs->host.data, offset, value);
+}
+
+/* FECS holds off accesses while it resets a context. Return false if that goes on. */
+static bool fecs_ask(struct gpu_fecs *fecs, u32 offset, u32 *value)
+{
+	for (int i = 0; i < ACCESS_TRIES; i++) {
+		*value = fecs_read(fecs, offset);
+		if ((*value & NO_ANSWER_MASK) != NO_ANSWER && *value != U32_MAX)
+			return true;
+		udelay(1);
+	}
+	return false;
+}
+
+static bool fecs_ask_write_index(struct gpu_fecs *fecs, u32 *write)
+{
+	return fecs_ask(fecs, FECS_WRITE_INDEX, write) && *write < fecs->host.records;
 }
 
 static void fecs_ring_get(struct gpu_fecs *fecs)
@@ -134,13 +155,17 @@ static bool fecs_flush_memory(struct gpu_fecs *fecs)
 	return false;
 }
 
-/* FECS ignores writes while it resets a context. */
+/* A write that FECS holds off is lost. */
 static void fecs_set_mailbox(struct gpu_fecs *fecs, u32 value)
 {
-	for (int i = 0; i < WRITE_TRIES; i++) {
+	for (int i = 0; i < ACCESS_TRIES; i++) {
+		u32 seen;
+
 		fecs_write(fecs, FECS_READ_INDEX, value);
-		fecs->ring.mailbox = fecs_read(fecs, FECS_READ_INDEX);
-		if (fecs->ring.mailbox == value)
+		if (!fecs_ask(fecs, FECS_READ_INDEX, &seen))
+			return;
+		fecs->ring.mailbox = seen;
+		if (seen == value)
 			return;
 		fecs->stats.lost_writes++;
 		udelay(1);
@@ -152,21 +177,26 @@ static u32 fecs_wanted_mailbox(const struct gpu_fecs *fecs)
 	return fecs->ring.read | (fecs->host.has_enable_bit ? FECS_TRACE_ENABLE : 0);
 }
 
-/* Advance the read index, and note an overflow if the ring filled up before that. */
-static void fecs_ring_release(struct gpu_fecs *fecs)
+/* The firmware saw an old read index until now, so check whether it ran into it. */
+static void fecs_ring_check_overflow(struct gpu_fecs *fecs, u32 old_mailbox, u32 write)
 {
+	u32 old = old_mailbox & ~FECS_TRACE_ENABLE, size = fecs->host.records;
 	struct fecs_ring *ring = &fecs->ring;
-	u32 write, old = ring->mailbox & ~FECS_TRACE_ENABLE, size = fecs->host.records;
+
+	if (old < size && fecs_slots_between(fecs, old, ring->read) +
+			  fecs_slots_between(fecs, ring->read, write) >= size - 1)
+		__set_bit(fecs_slot_before(fecs, old, 1), ring->overflows);
+}
+
+/* Advance the read index. @write is the write index as it was last read. */
+static void fecs_ring_release(struct gpu_fecs *fecs, u32 write)
+{
+	u32 later, old = fecs->ring.mailbox;
 
 	fecs_set_mailbox(fecs, fecs_wanted_mailbox(fecs));
-	if (ring->mailbox != fecs_wanted_mailbox(fecs) || old >= size)
-		return;
-
-	/* The firmware saw the old index until now, so check whether it ran into it. */
-	write = fecs_read(fecs, FECS_WRITE_INDEX);
-	if (write < size && fecs_slots_between(fecs, old, ring->read) +
-			    fecs_slots_between(fecs, ring->read, write) >= size - 1)
-		__set_bit(fecs_slot_before(fecs, old, 1), ring->overflows);
+	if (fecs->ring.mailbox == fecs_wanted_mailbox(fecs))
+		fecs_ring_check_overflow(fecs, old,
+					 fecs_ask_write_index(fecs, &later) ? later : write);
 }
 
 static void fecs_ring_move_to(struct gpu_fecs *fecs, u32 slot)
@@ -179,27 +209,34 @@ static void fecs_ring_move_to(struct gpu_fecs *fecs, u32 slot)
 }
 
 /* Discard what the ring holds, and have the firmware record from here on. */
-void fecs_ring_start(struct gpu_fecs *fecs)
+static bool fecs_ring_empty(struct gpu_fecs *fecs)
 {
-	u32 before = fecs_read(fecs, FECS_WRITE_INDEX), size = fecs->host.records, write;
+	u32 before, write;
+	bool answered;
 
-	fecs->ring.broken = before >= size;
-	if (fecs->ring.broken)
-		return;
+	if (!fecs_ask_write_index(fecs, &before))
+		return false;
 	fecs_flush_memory(fecs);
 	fecs_clock_start(&fecs->clock, fecs_instant(fecs));
 
 	fecs_ring_get(fecs);
-	fecs_zero_slots(fecs, 0, size);
+	fecs_zero_slots(fecs, 0, fecs->host.records);
 	/* What was written meanwhile may or may not have been zeroed. */
-	write = fecs_read(fecs, FECS_WRITE_INDEX);
-	fecs->ring.broken = write >= size;
-	if (!fecs->ring.broken)
+	answered = fecs_ask_write_index(fecs, &write);
+	if (answered)
 		fecs_zero_slots(fecs, before, fecs_slots_between(fecs, before, write));
 	fecs_ring_put(fecs);
 
-	if (!fecs->ring.broken)
+	if (answered)
 		fecs_ring_move_to(fecs, write);
+	return answered;
+}
+
+void fecs_ring_start(struct gpu_fecs *fecs)
+{
+	fecs->ring.unanswered = 0;
+	fecs->ring.broken = false;
+	fecs->ring.restart = !fecs_ring_empty(fecs);
 }
 
 /* Firmware that has no enable bit cannot be stopped, and goes on until the ring is full. */
@@ -298,24 +335,34 @@ static bool fecs_ring_take(struct gpu_fecs *fecs, u32 announced)
 /* Read the write index. Return false if the indices are invalid, and the batch stays empty. */
 static bool fecs_ring_check_indices(struct gpu_fecs *fecs, u32 *write)
 {
+	struct fecs_batch *batch = &fecs->batch;
 	struct fecs_ring *ring = &fecs->ring;
 	u32 mailbox;
 
-	*write = fecs_read(fecs, FECS_WRITE_INDEX);
-	if (*write >= fecs->host.records) {
+	/* The records stay in the ring, for a fetch at which FECS answers again. */
+	if (!fecs_ask_write_index(fecs, write) || !fecs_ask(fecs, FECS_READ_INDEX, &mailbox)) {
+		ring->unanswered = ring->unanswered ?: batch->time;
+		if (!ring->broken && batch->time - ring->unanswered >= UNANSWERED_NS) {
+			batch->gap = FECS_GAP_SILENT;
+			ring->broken = true;
+			ring->restart = true;
+		}
+		return false;
+	}
+	ring->unanswered = 0;
+
+	/* If the read index has changed by itself, the engine was reset and nobody said. */
+	if (ring->restart || (mailbox != ring->mailbox && mailbox != fecs_wanted_mailbox(fecs))) {
 		if (!ring->broken)
-			fecs->batch.gap = FECS_GAP_SILENT;
-		ring->broken = true;
+			batch->gap = ring->restart ? FECS_GAP_SILENT : FECS_GAP_RESET;
+		fecs_ring_start(fecs);
 		return false;
 	}
 
-	/* If the read index has changed by itself, the engine was reset and nobody said. */
-	mailbox = fecs_read(fecs, FECS_READ_INDEX);
-	if (ring->broken || (mailbox != ring->mailbox && mailbox != fecs_wanted_mailbox(fecs))) {
-		if (!ring->broken)
-			fecs->batch.gap = FECS_GAP_RESET;
-		fecs_ring_start(fecs);
-		return false;
+	/* The last write of the read index took effect, though it could not be read back. */
+	if (mailbox != ring->mailbox) {
+		fecs_ring_check_overflow(fecs, ring->mailbox, *write);
+		ring->mailbox = mailbox;
 	}
 	return true;
 }
@@ -346,10 +393,10 @@ void fecs_ring_fetch(struct gpu_fecs *fecs)
 		lapped = !fecs_ring_take(fecs, announced);
 		fecs_ring_put(fecs);
 	} else {
-		u32 loaded = fecs_read(fecs, FECS_CURRENT);
+		u32 loaded;
 
+		batch->complete = fecs_ask(fecs, FECS_CURRENT, &loaded);
 		batch->loaded = loaded & FECS_CURRENT_VALID ? loaded & FECS_CONTEXT_MASK : 0;
-		batch->complete = true;
 		/*
 		 * Equal indices can also mean that the ring was overwritten. Check if that is
 		 * cheap.
@@ -366,7 +413,7 @@ void fecs_ring_fetch(struct gpu_fecs *fecs)
 		fecs_ring_move_to(fecs, oldest);
 		batch->gap = FECS_GAP_OVERFLOW;
 	} else if (ring->mailbox != fecs_wanted_mailbox(fecs)) {
-		fecs_ring_release(fecs);
+		fecs_ring_release(fecs, write);
 	}
 
 	/* While the firmware has a stale index, or had one, it may be dropping records. */
@@ -380,7 +427,10 @@ void fecs_ring_fetch(struct gpu_fecs *fecs)
 
 u32 fecs_ring_mailbox(struct gpu_fecs *fecs, unsigned int number)
 {
-	return fecs_read(fecs, FECS_MAILBOX(number));
+	u32 value;
+
+	fecs_ask(fecs, FECS_MAILBOX(number), &value);
+	return value;
 }
 
 /* Copy a slot without consuming it. If it is being written, the copy has no magic number. */
@@ -406,12 +456,10 @@ void fecs_ring_peek(struct gpu_fecs *fecs, u32 slot, struct fecs_record *record)
  * That is no error, and the GPU driver has only to acknowledge it.
  *
  * Context: any; it only calls the GPU driver's @read.
- * Return: true if the firmware's error code is that for a full ring.
+ * Return: true if the firmware's error code is the host's @full_code.
  */
 bool gpu_fecs_is_ring_full(struct gpu_fecs *fecs)
 {
-	u32 code = fecs_read(fecs, FECS_ERROR);
-
-	return code == FECS_ERROR_FULL || code == FECS_ERROR_FULL_NEW;
+	return fecs->host.full_code && fecs_read(fecs, FECS_ERROR) == fecs->host.full_code;
 }
 EXPORT_SYMBOL_GPL(gpu_fecs_is_ring_full);

@@ -84,8 +84,7 @@ static void gpu_pc_flush(struct gpu_pmu *pmu)
 static int gpu_pc_pm_notify(struct notifier_block *block, unsigned long action, void *unused)
 {
 	struct gpu_pc *pc = container_of(block, struct gpu_pc, pm_notifier);
-	bool suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
-			 action == PM_RESTORE_PREPARE;
+	bool suspended = gpu_pmu_sleep_begins(action);
 
 	gpu_pc_sampler_suspend(&pc->wave_read, suspended);
 	gpu_pc_sampler_suspend(&pc->host_trap, suspended);

@@ -3,8 +3,10 @@
  * Registers nouveau's GPUs with the FECS trace driver
  *
  * That driver calls back with its mutex held, and gr->fecs.mutex and instmem's lock
- * nest inside it. None of the callers here holds either. GR is stopped for every
- * suspend, runtime or not, so its init and fini are the only power changes.
+ * nest inside it. None of the callers here holds either.
+ *
+ * On PCI, GR is stopped for every suspend, runtime or not. On Tegra it never is, and
+ * the FECS trace driver keeps away from the GPU while the system sleeps.
  */
 #include "gf100.h"
 
@@ -36,7 +38,6 @@ static struct nvkm_memory *trace_ring(struct gf100_gr *gr)
 	return gr->trace.ring;
 }
 
-/* On Tegra these two also flush and invalidate the GPU's L2. */
 static void trace_ring_get(void *gr)
 {
 	nvkm_kmap(trace_ring(gr));
@@ -53,10 +54,14 @@ static void trace_ring_read(void *gr, size_t offset, void *buffer, size_t size)
 
 	for (size_t i = 0; i < size / sizeof(*words); i++)
 		words[i] = cpu_to_le32(nvkm_ro32(trace_ring(gr), offset + i * sizeof(*words)));
-	/*
-	 * On Tegra these were plain loads. Order them before the caller's check for an
-	 * overwrite.
-	 */
+}
+
+static void trace_tegra_ring_read(void *data, size_t offset, void *buffer, size_t size)
+{
+	struct gf100_gr *gr = data;
+
+	memcpy_fromio(buffer, gr->trace.map + offset, size);
+	/* The caller may go on to check whether this has been overwritten. */
 	rmb();
 }
 
@@ -79,7 +84,20 @@ static void trace_unlock_methods(void *data)
 	mutex_unlock(&gr->fecs.mutex);
 }
 
-static const struct gpu_fecs_ops trace_ops = {
+/*
+ * On Tegra, each nvkm_kmap() and nvkm_done() waits for an operation on the GPU's whole L2.
+ * NVIDIA's driver needs none for this ring, so it stays mapped for as long as GR runs.
+ */
+static const struct gpu_fecs_ops trace_tegra_ops = {
+	.read		= trace_read,
+	.write		= trace_write,
+	.ring_read	= trace_tegra_ring_read,
+	.ring_zero	= trace_ring_zero,
+	.lock_methods	= trace_lock_methods,
+	.unlock_methods	= trace_unlock_methods,
+};
+
+static const struct gpu_fecs_ops trace_pci_ops = {
 	.read		= trace_read,
 	.write		= trace_write,
 	.ring_get	= trace_ring_get,
@@ -111,17 +129,19 @@ void gf100_gr_trace_ctor(struct gf100_gr *gr)
 	struct nvkm_device *device = trace_device(gr);
 	struct gpu_fecs_host host = {
 		.dev = device->dev,
-		.ops = &trace_ops,
+		.ops = device->func->tegra ? &trace_tegra_ops : &trace_pci_ops,
 		.data = gr,
 		.records = TRACE_RECORDS,
 		.has_enable_bit = device->card_type >= TU100,
-		.has_flush_method = device->chipset == 0x13b,
+		.has_flush_method = device->card_type == GP100,
+		.full_code = device->card_type >= TU100 ? 0x32 : 0x26,
 	};
 	struct gpu_fecs *fecs;
 
 	if (!gr->firmware || !trace_is_wanted(device))
 		return;
 
+	mutex_init(&gr->trace.mutex);
 	fecs = gpu_fecs_register(&host);
 	if (IS_ERR(fecs))
 		nvkm_warn(&gr->base.engine.subdev, "no context-switch PMU: %pe\n", fecs);
@@ -145,22 +165,55 @@ int gf100_gr_trace_oneinit(struct gf100_gr *gr)
 			       true, &gr->trace.ring);
 }
 
+/*
+ * For its first context, nouveau makes the golden context, which all images are copied from.
+ * It loads that one by hand and without a ring, which would look like a switch that left no
+ * record. No other context exists until then, so the trace begins afterwards.
+ */
+static void trace_start(struct gf100_gr *gr)
+{
+	if (gr->trace.running && READ_ONCE(gr->data))
+		gpu_fecs_engine_up(gr->trace.fecs);
+}
+
+static void trace_stop(struct gf100_gr *gr, void (*tell)(struct gpu_fecs *fecs))
+{
+	if (!gr->trace.fecs)
+		return;
+
+	guard(mutex)(&gr->trace.mutex);
+	gr->trace.running = false;
+	tell(gr->trace.fecs);
+	if (gr->trace.map)
+		nvkm_done(gr->trace.ring);
+	gr->trace.map = NULL;
+}
+
 void gf100_gr_trace_init(struct gf100_gr *gr)
 {
-	if (gr->trace.fecs)
-		gpu_fecs_engine_up(gr->trace.fecs);
+	if (!gr->trace.fecs)
+		return;
+
+	guard(mutex)(&gr->trace.mutex);
+	if (trace_device(gr)->func->tegra) {
+		gr->trace.map = nvkm_kmap(gr->trace.ring);
+		if (!gr->trace.map) {
+			nvkm_done(gr->trace.ring);
+			return;
+		}
+	}
+	gr->trace.running = true;
+	trace_start(gr);
 }
 
 void gf100_gr_trace_fini(struct gf100_gr *gr)
 {
-	if (gr->trace.fecs)
-		gpu_fecs_engine_down(gr->trace.fecs);
+	trace_stop(gr, gpu_fecs_engine_down);
 }
 
 void gf100_gr_trace_reset(struct gf100_gr *gr)
 {
-	if (gr->trace.fecs)
-		gpu_fecs_engine_hung(gr->trace.fecs);
+	trace_stop(gr, gpu_fecs_engine_hung);
 }
 
 bool gf100_gr_trace_is_full(struct gf100_gr *gr)
@@ -177,6 +230,9 @@ int gf100_gr_trace_chan_ctor(struct gf100_gr_chan *chan, struct nvkm_gpuobj *ins
 
 	if (!gr->trace.fecs)
 		return 0;
+
+	scoped_guard(mutex, &gr->trace.mutex)
+		trace_start(gr);
 
 	if (trace_device(gr)->card_type >= GV100) {
 		ret = nvkm_vmm_get(chan->vmm, 12, TRACE_SIZE, &chan->trace.ring) ?:
@@ -204,14 +260,12 @@ void gf100_gr_trace_chan_bind(struct gf100_gr_chan *chan, struct nvkm_gpuobj *im
 	if (!trace->fecs)
 		return;
 
+	/* The ring is in video memory, or in what a Tegra's firmware knows by that name. */
 	if (chan->trace.ring)
 		gpu_fecs_header(trace->fecs, chan->trace.ring->addr, GPU_FECS_VIRTUAL, words);
-	else if (nvkm_memory_target(trace->ring) == NVKM_MEM_TARGET_VRAM)
+	else
 		gpu_fecs_header(trace->fecs, nvkm_memory_addr(trace->ring), GPU_FECS_VIDEO_MEMORY,
 				words);
-	else
-		gpu_fecs_header(trace->fecs, nvkm_memory_addr(trace->ring),
-				GPU_FECS_SYSTEM_NONCOHERENT, words);
 
 	for (int i = 0; i < GPU_FECS_HEADER_WORDS; i++)
 		nvkm_wo32(image, GPU_FECS_HEADER_OFFSET + i * sizeof(*words), words[i]);

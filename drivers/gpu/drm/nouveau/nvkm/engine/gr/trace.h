@@ -6,6 +6,7 @@
 #ifndef __GF100_GR_TRACE_H__
 #define __GF100_GR_TRACE_H__
 
+#include <linux/mutex.h>
 #include <linux/types.h>
 
 struct gf100_gr;
@@ -15,6 +16,11 @@ struct nvkm_gpuobj;
 struct gf100_gr_trace {
 	struct gpu_fecs *fecs;
 	struct nvkm_memory *ring;
+	/* Orders the starts and stops that the FECS trace driver is told of, and covers the rest */
+	struct mutex mutex;
+	bool running;
+	/* Where the CPU sees the ring while GR runs, on Tegra */
+	void __iomem *map;
 };
 
 struct gf100_gr_chan_trace {
