@@ -4,9 +4,7 @@
  */
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
-#include <linux/qemu_gpu_ctxsw.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -16,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "context.h"
 #include "gpuload.h"
 
 #define NSEC_PER_SEC	1000000000ULL
@@ -26,7 +25,7 @@ static const char usage[] =
 	"  --contexts N   processes, named gpuload-0 and so on, with a context each (2)\n"
 	"  --switches N   how often a context is loaded, in all (1000)\n"
 	"  --rate HZ      switches a second (1000)\n"
-	"  --gpu N        use /dev/qemu-gpu-ctxswN (0)\n"
+	"  --gpu N        which test device to use; the GP10B is 0 (0)\n"
 	"\n"
 	"The processes take turns. They are preempted by wfi, gfxp, ctap and cilp, in\n"
 	"that order. Each prints its name, its pid, and the loads and nanoseconds of\n"
@@ -85,13 +84,10 @@ static struct load parse(int argc, char **argv)
 
 static int open_gpu(const struct load *load)
 {
-	char path[32];
-	int fd;
+	int fd = context_open(load->gpu);
 
-	snprintf(path, sizeof(path), "/dev/qemu-gpu-ctxsw%llu", load->gpu);
-	fd = open(path, O_RDWR);
 	if (fd < 0)
-		err(1, "%s", path);
+		err(1, "%s", context_path(load->gpu));
 	return fd;
 }
 
@@ -109,11 +105,11 @@ static void run_context(const struct load *load, unsigned int index, int ready)
 
 	snprintf(name, sizeof(name), "gpuload-%u", index);
 	prctl(PR_SET_NAME, name);
-	if (ioctl(fd, QEMU_GPU_CTXSW_CREATE, &context))
+	if (context_create(fd, &context))
 		err(1, "making a context");
 	if (write(ready, "", 1) != 1)
 		err(1, "write");
-	if (ioctl(fd, QEMU_GPU_CTXSW_WAIT) || ioctl(fd, QEMU_GPU_CTXSW_RESULT, &result))
+	if (context_finish(fd) || ioctl(fd, QEMU_GPU_CTXSW_RESULT, &result))
 		errx(1, "%s: %s", name, errno == EIO ? "the GPU was reset" : "the GPU is gone");
 
 	printf("%s pid %d loads %llu resident_ns %llu\n", name, getpid(),
@@ -151,7 +147,7 @@ int switch_main(int argc, char **argv)
 	int fd = open_gpu(&load), status;
 	bool failed = false;
 
-	/* One at a time, so that their turns come in the order of their names */
+	/* One at a time, so that the first has the first turn */
 	for (unsigned int i = 0; i < load.contexts; i++) {
 		if (!start_context(&load, i))
 			return 1;

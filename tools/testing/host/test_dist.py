@@ -15,7 +15,8 @@ from pmukit.step import ENVIRONMENT, JOBS
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
-TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdw-dev", "libhsakmt-dev", "lld")
+TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev",
+              "lld")
 
 
 def run(*command, cwd=None):
