@@ -5,7 +5,7 @@ include ../../target.mk
 
 ifneq ($(filter arm64 x86_64,$(ARCH)),)
 PROGRAMS := amdgpu_life kfd_abi kfd_trap pc_helper rocr_dispatch
-SCRIPTS := amdgpu_shuffle.sh rocm_tools.sh
+SCRIPTS := rocm_tools.sh
 endif
 
 override CPPFLAGS += -I../selftests/gpu_pc -I$(TOP)/tools/gpuload

@@ -2,7 +2,7 @@
 include ../../target.mk
 
 $(NEED_KSELFTEST)
-SCRIPTS := $(OUTPUT)/pmukit-report from_memory.sh run_tests.sh survey.sh lib/shell_tests.sh \
+SCRIPTS := $(OUTPUT)/pmukit-report from_memory.sh run_tests.sh shuffle.sh survey.sh lib/shell_tests.sh \
 	   $(KSELFTEST)/kselftest/ktap_helpers.sh
 
 include ../../programs.mk

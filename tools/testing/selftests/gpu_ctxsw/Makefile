@@ -2,10 +2,14 @@
 include ../../../target.mk
 
 ifneq ($(filter arm64 x86_64,$(ARCH)),)
-PROGRAMS := ctxsw_abi ctxsw_bench ctxsw_count ctxsw_faults ctxsw_life ctxsw_sample
+PROGRAMS := ctxsw_abi ctxsw_bench ctxsw_count ctxsw_faults ctxsw_life ctxsw_nouveau ctxsw_sample \
+	    ctxsw_sleep
 SCRIPTS := ctxsw_tools.sh
 endif
 
+vpath %.c $(TOP)/tools/gpuload
+override CPPFLAGS += -I$(TOP)/tools/gpuload
+
 include ../lib/selftests.mk
 
-$(BINARIES): $(OUTPUT)/common.o $(OUTPUT)/gpu.o $(OUTPUT)/module.o
+$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,common context gpu module nouveau)

@@ -1,15 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "common.h"
 
-#define DEVICE "/dev/qemu-gpu-ctxsw0"
-
 struct gpu gpu = { PMU, "qemu-gpu-ctxsw", "ctxsw" };
+
+static bool on_nouveau;
+
+void ctxsw_prepare(void)
+{
+	system_prepare();
+	on_nouveau = gpu_is_gp10b();
+	if (on_nouveau)
+		gpu = (struct gpu){ PMU, "nouveau", "ctxsw", "platform" };
+}
+
+void keep_awake(void)
+{
+	if (on_nouveau)
+		context_new(0, 0, 0);
+}
+
+void restore_ctxsw(void)
+{
+	restore_keys();
+	context_close_channels();
+	rebind();
+}
+
+long resize_ring(long records)
+{
+	if (!on_nouveau) {
+		set_key("records", "%ld", records);
+		rebind();
+	}
+	return statistic("ring_size");
+}
+
+void use_enable_bit(void)
+{
+	if (!on_nouveau) {
+		set_key("enable-bit", "on");
+		rebind();
+	}
+}
 
 long long statistic(const char *name)
 {
@@ -60,10 +97,10 @@ long long settled(struct event *event)
 
 static int open_device(void)
 {
-	int fd = open(DEVICE, O_RDWR);
+	int fd = context_open(0);
 
 	if (fd < 0)
-		err(1, DEVICE);
+		err(1, "%s", context_path(0));
 	return fd;
 }
 
@@ -72,7 +109,7 @@ int context_new(long long slice_ns, long long slices, int preempt)
 	struct qemu_gpu_ctxsw_context context = { slice_ns, slices, preempt };
 	int fd = open_device();
 
-	if (ioctl(fd, QEMU_GPU_CTXSW_CREATE, &context))
+	if (context_create(fd, &context))
 		err(1, "making a context");
 	return fd;
 }
@@ -88,7 +125,7 @@ void contexts_run(void)
 
 void context_wait(int fd)
 {
-	if (ioctl(fd, QEMU_GPU_CTXSW_WAIT))
+	if (context_finish(fd))
 		err(1, "waiting for a context");
 }
 
@@ -119,6 +156,22 @@ static void client_main(struct client *client, int fd)
 	_exit(0);
 }
 
+static __u64 pointer_of(pid_t pid)
+{
+	FILE *file = fopen(DEBUGFS "ctxsw_trace_stats", "r");
+	unsigned int pointer;
+	char line[256];
+	pid_t owner;
+
+	while (file && fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "context %x pid %d", &pointer, &owner) == 2 && owner == pid) {
+			fclose(file);
+			return pointer;
+		}
+	}
+	errx(1, "debugfs shows no context of process %d", pid);
+}
+
 struct client *client_new(long long slice_ns, long long slices, int preempt)
 {
 	struct client *client = mmap(NULL, sizeof(*client), PROT_READ | PROT_WRITE,
@@ -142,6 +195,7 @@ struct client *client_new(long long slice_ns, long long slices, int preempt)
 		errx(1, "a client did not start");
 	close(ready[0]);
 	client->pid = pid;
+	client->pointer = pointer_of(pid);
 	return client;
 }
 
@@ -173,4 +227,17 @@ void make_switches(long long switches, long long slice_ns)
 	client_new(slice_ns, switches / 2, QEMU_GPU_CTXSW_WFI);
 	contexts_run();
 	clients_wait();
+}
+
+static int earlier_first(const void *a, const void *b)
+{
+	__u64 left = (*(struct client *const *)a)->result.first_start_ns;
+	__u64 right = (*(struct client *const *)b)->result.first_start_ns;
+
+	return (left > right) - (left < right);
+}
+
+void sort_by_turn(struct client **clients, int number)
+{
+	qsort(clients, number, sizeof(*clients), earlier_first);
 }

@@ -5,8 +5,7 @@
 #ifndef COMMON_H
 #define COMMON_H
 
-#include <linux/qemu_gpu_ctxsw.h>
-
+#include "context.h"
 #include "gpu.h"
 
 #define PMU	"/sys/bus/event_source/devices/gpu_ctxsw_0/"
@@ -25,6 +24,19 @@ enum { SWITCHES, RESIDENCY, PREEMPT_TIME, SAVE_TIME, RESTORE_TIME, LOST, INVALID
 
 /* 100,000 switches a second, or what a debug kernel can keep up with */
 #define FAST_NS		(10 * US * slowdown())
+
+/* Call this first in main(). It finds out which GPU and driver the machine has. */
+void ctxsw_prepare(void);
+
+/* nouveau turns the engine off while there is no context, unlike the test device's driver. */
+void keep_awake(void);
+/* As restore_gpu(), after closing this process's channels */
+void restore_ctxsw(void);
+
+/* Bind the test device with a ring of this size. Return the size that the GPU then has. */
+long resize_ring(long records);
+/* Bind it with firmware that has the enable bit. The GP10B's has none. */
+void use_enable_bit(void);
 
 struct perf_event_attr sampling(__u64 config);
 
@@ -50,6 +62,8 @@ struct qemu_gpu_ctxsw_result context_result(int fd);
 /* A process with one context, which exits when that is done */
 struct client {
 	pid_t pid;
+	/* Its context pointer, as the GPU's driver has announced it */
+	__u64 pointer;
 	struct qemu_gpu_ctxsw_result result;
 	/* CLOCK_MONOTONIC_RAW less the emulator's clock */
 	long long offset;
@@ -61,6 +75,8 @@ bool clients_run_on(void);
 void clients_wait(void);
 /* Have two clients cause an even number of switches, and wait for them. */
 void make_switches(long long switches, long long slice_ns);
+/* Put clients that have exited into the order of their turns, which a runlist decides. */
+void sort_by_turn(struct client **clients, int number);
 
 long long statistic(const char *name);
 

@@ -11,11 +11,16 @@
 #include "kselftest_harness.h"
 
 FIXTURE(abi) { long long misuses; };
-FIXTURE_SETUP(abi) { self->misuses = misuse_count(); }
+
+FIXTURE_SETUP(abi)
+{
+	self->misuses = misuse_count();
+	keep_awake();
+}
 
 FIXTURE_TEARDOWN(abi)
 {
-	restore_gpu();
+	restore_ctxsw();
 	EXPECT_EQ(misuse_count(), self->misuses);
 }
 
@@ -81,6 +86,8 @@ GPU_TEST(abi, ordinary_user_is_refused_before_the_gpu_is_touched)
 
 GPU_TEST(abi, nothing_runs_without_an_event)
 {
+	/* nouveau makes accesses of its own for each channel. */
+	const char *key = gpu_is_gp10b() ? "ctxsw.index-accesses" : "ctxsw.accesses";
 	struct event event = count(SWITCHES);
 	long long accesses, polls;
 
@@ -89,11 +96,11 @@ GPU_TEST(abi, nothing_runs_without_an_event)
 	event_close(&event);
 	EXPECT_STREQ(first_line(PMU "state"), "off");
 
-	accesses = hwctl_number("ctxsw.accesses");
+	accesses = hwctl_number(key);
 	polls = statistic("polls");
 	EXPECT_GT(polls, 0);
 	make_switches(100, MS);
-	EXPECT_EQ(hwctl_number("ctxsw.accesses"), accesses);
+	EXPECT_EQ(hwctl_number(key), accesses);
 	EXPECT_EQ(statistic("polls"), polls);
 }
 
@@ -101,8 +108,7 @@ GPU_TEST(abi, enable_bit_is_set_only_while_tracing)
 {
 	struct event event;
 
-	set_key("enable-bit", "on");
-	rebind();
+	use_enable_bit();
 	event = count(SWITCHES);
 	make_switches(10, MS);
 	EXPECT_EQ(read_number(DEBUGFS "ctxsw_trace_read") >> 31, 1);
@@ -139,7 +145,10 @@ GPU_TEST(abi, ring_is_shown_in_the_known_format)
 	fields = sscanf(slot, "context_ptr=%8x\n\tcontext_id=%8x\n\tnew_context_ptr=%8x\n"
 			"\tnew_context_id=%8x\n%n", &prev, &prev_id, &next, &next_id, &used);
 	ASSERT_EQ(fields, 4);
-	EXPECT_EQ(next, prev + 1);
+	EXPECT_NE(next, prev);
+	/* The test device's instance blocks lie side by side. */
+	if (!gpu_is_gp10b())
+		EXPECT_EQ(next, prev + 1);
 	EXPECT_EQ(next_id, prev_id + 1);
 	for (int i = 0; i < 5; i++) {
 		slot += used;
@@ -182,6 +191,6 @@ GPU_TEST(abi, context_belongs_to_the_process_not_the_thread)
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	ctxsw_prepare();
 	return test_harness_run(argc, argv);
 }

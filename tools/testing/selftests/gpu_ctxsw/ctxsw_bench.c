@@ -22,7 +22,7 @@ static long long spin(long long slice_ns, long long *switches)
 	*switches = -context_result(fd).loads;
 	time = time_to_spin(SPINS);
 	*switches += context_result(fd).loads;
-	close(fd);
+	context_close(fd);
 	return time;
 }
 
@@ -35,12 +35,21 @@ static void cost(const char *name, struct event *events, int number, long long i
 		event_close(&events[number]);
 }
 
+/* The burst begins at the worst time, which is just after a poll of the idle GPU. */
 static bool holds(long long slice_ns)
 {
 	struct event switches = count(SWITCHES), lost = count(LOST);
+	long long polls;
 	bool held;
 
-	make_switches(200000, slice_ns);
+	for (int i = 0; i < 2; i++)
+		client_new(slice_ns, 100000, QEMU_GPU_CTXSW_WFI);
+	sleep_ns(20 * MS);
+	polls = statistic("polls");
+	while (statistic("polls") == polls)
+		sleep_ns(10 * US);
+	contexts_run();
+	clients_wait();
 	held = event_count(&switches) == 200000 && !event_count(&lost);
 	event_close(&switches);
 	event_close(&lost);
@@ -86,18 +95,16 @@ int main(void)
 {
 	static const __u64 all[] = { SWITCHES, RESIDENCY, PREEMPT_TIME, SAVE_TIME, RESTORE_TIME,
 				     LOST, INVALID };
-	long long idle, switches, accesses, too_fast = 100, slow_enough = 2000;
+	long long idle, switches, accesses, too_fast = 100, slow_enough = 10000;
 	struct event events[7];
 
-	/* The peer has nothing to compare. */
-	if (access(PMU, F_OK))
-		return 0;
-	system_prepare();
+	ctxsw_prepare();
+	keep_awake();
 
-	accesses = hwctl_number("ctxsw.accesses");
+	accesses = hwctl_number("ctxsw.index-accesses");
 	idle = spin(10 * US, &switches);
-	printf("No event open: register accesses\t%lld\n",
-	       hwctl_number("ctxsw.accesses") - accesses);
+	printf("No event open: accesses to the ring's indices\t%lld\n",
+	       hwctl_number("ctxsw.index-accesses") - accesses);
 
 	events[0] = count(SWITCHES);
 	accesses = hwctl_number("ctxsw.accesses");

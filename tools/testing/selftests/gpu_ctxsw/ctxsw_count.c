@@ -2,15 +2,22 @@
 /*
  * Counts, against what the model's scheduler says that it did
  */
+#include <sys/param.h>
+
 #include "common.h"
 #include "kselftest_harness.h"
 
 FIXTURE(count) { long long misuses; };
-FIXTURE_SETUP(count) { self->misuses = misuse_count(); }
+
+FIXTURE_SETUP(count)
+{
+	self->misuses = misuse_count();
+	keep_awake();
+}
 
 FIXTURE_TEARDOWN(count)
 {
-	restore_gpu();
+	restore_ctxsw();
 	EXPECT_EQ(misuse_count(), self->misuses);
 }
 
@@ -112,14 +119,20 @@ FIXTURE_VARIANT(timer) { long hz; };
 FIXTURE_VARIANT_ADD(timer, nominal) { 31250000 };
 FIXTURE_VARIANT_ADD(timer, fast_by_2_percent) { 31875000 };
 FIXTURE_VARIANT_ADD(timer, as_on_gm20b) { 19200000 };
-FIXTURE_SETUP(timer) { set_key("timer", "%ld", variant->hz); }
-FIXTURE_TEARDOWN(timer) { restore_gpu(); }
+
+FIXTURE_SETUP(timer)
+{
+	set_key("timer", "%ld", variant->hz);
+	keep_awake();
+}
+
+FIXTURE_TEARDOWN(timer) { restore_ctxsw(); }
 
 GPU_TEST(timer, residency_is_what_was_scheduled)
 {
 	struct event all = count(RESIDENCY), each[3];
 	struct client *clients[3];
-	long long total = 0;
+	long long total = 0, last_start = 0;
 
 	for (int i = 0; i < 3; i++) {
 		clients[i] = client_new(FAST_NS * (1 + 3 * i), 3000, i);
@@ -128,12 +141,15 @@ GPU_TEST(timer, residency_is_what_was_scheduled)
 	contexts_run();
 	clients_wait();
 
+	for (int i = 0; i < 3; i++)
+		last_start = MAX(last_start, clients[i]->result.last_start_ns);
 	for (int i = 0; i < 3; i++) {
 		long long truth = clients[i]->result.resident_ns;
 		long long step = 1000 * MS / variant->hz;
+		bool last = clients[i]->result.last_start_ns == last_start;
 
 		/* A slice can be off by a step of PTIMER. The last stays loaded while it exits. */
-		EXPECT_NEAR(settled(&each[i]), truth, i < 2 ? 3000 * step : truth / 100);
+		EXPECT_NEAR(settled(&each[i]), truth, last ? truth / 100 : 3000 * step);
 		total += settled(&each[i]);
 	}
 	EXPECT_NEAR(settled(&all), total, total / 10000);
@@ -277,26 +293,24 @@ static long long median_poll_interval(void)
 
 GPU_TEST(count, polling_follows_the_rate)
 {
-	struct event lost;
+	long size = resize_ring(256), idle_interval = MIN(size * 4 * US, LAG_NS);
+	struct event lost = count(LOST);
 	int fd;
 
-	set_key("records", "256");
-	rebind();
-	lost = count(LOST);
 	sleep_ns(10 * MS);
-	EXPECT_EQ(statistic("poll_interval_ns"), 256 * 4 * US);
+	EXPECT_EQ(statistic("poll_interval_ns"), idle_interval);
 
 	fd = context_new(20 * US, 1000000, QEMU_GPU_CTXSW_WFI);
 	contexts_run();
-	EXPECT_NEAR(median_poll_interval(), 256 / 8 * 20 * US, 60 * US);
-	close(fd);
+	EXPECT_NEAR(median_poll_interval(), size / 8 * 20 * US, 60 * US);
+	context_close(fd);
 	sleep_ns(10 * MS);
-	EXPECT_EQ(statistic("poll_interval_ns"), 256 * 4 * US);
+	EXPECT_EQ(statistic("poll_interval_ns"), idle_interval);
 	EXPECT_EQ(settled(&lost), 0);
 }
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	ctxsw_prepare();
 	return test_harness_run(argc, argv);
 }

@@ -17,11 +17,16 @@ static struct counts count_all(void)
 }
 
 FIXTURE(fault) { long long misuses; };
-FIXTURE_SETUP(fault) { self->misuses = misuse_count(); }
+
+FIXTURE_SETUP(fault)
+{
+	self->misuses = misuse_count();
+	keep_awake();
+}
 
 FIXTURE_TEARDOWN(fault)
 {
-	restore_gpu();
+	restore_ctxsw();
 	EXPECT_EQ(misuse_count(), self->misuses);
 }
 
@@ -33,8 +38,14 @@ FIXTURE_VARIANT_ADD(bad, future) { "future", 1 };
 FIXTURE_VARIANT_ADD(bad, past) { "past", 1 };
 FIXTURE_VARIANT_ADD(bad, order) { "order", 1 };
 FIXTURE_VARIANT_ADD(bad, tag) { "tag", 0 };
-FIXTURE_SETUP(bad) { set_key("bad-kind", "%s", variant->kind); }
-FIXTURE_TEARDOWN(bad) { restore_gpu(); }
+
+FIXTURE_SETUP(bad)
+{
+	set_key("bad-kind", "%s", variant->kind);
+	keep_awake();
+}
+
+FIXTURE_TEARDOWN(bad) { restore_ctxsw(); }
 
 GPU_TEST(bad, record_costs_only_itself)
 {
@@ -73,7 +84,7 @@ GPU_TEST(fault, late_records_are_waited_for)
 	EXPECT_EQ(event_count(&counts.lost), 0);
 }
 
-FIXTURE(full) {};
+FIXTURE(full) { long size; };
 FIXTURE_VARIANT(full) { const char *policy; };
 FIXTURE_VARIANT_ADD(full, drop) { "drop" };
 FIXTURE_VARIANT_ADD(full, overwrite) { "overwrite" };
@@ -81,11 +92,11 @@ FIXTURE_VARIANT_ADD(full, overwrite) { "overwrite" };
 FIXTURE_SETUP(full)
 {
 	set_key("full", "%s", variant->policy);
-	set_key("records", "1000");
-	rebind();
+	self->size = resize_ring(1000);
+	keep_awake();
 }
 
-FIXTURE_TEARDOWN(full) { restore_gpu(); }
+FIXTURE_TEARDOWN(full) { restore_ctxsw(); }
 
 /* The poller cannot run while a real-time task does. */
 static void hog(long long ns)
@@ -110,7 +121,7 @@ GPU_TEST(full, burst_is_one_episode_and_its_time_is_nobodys)
 	sleep_ns(500 * FAST_NS);
 	hog(2500 * FAST_NS);
 	context_wait(fd);
-	close(fd);
+	context_close(fd);
 
 	dropped += hwctl_number("ctxsw.dropped");
 	ASSERT_GT(dropped, 1400);
@@ -120,7 +131,7 @@ GPU_TEST(full, burst_is_one_episode_and_its_time_is_nobodys)
 
 	/* When lapped, the driver gives up an eighth of the ring too. */
 	seen = settled(&counts.switches);
-	EXPECT_NEAR(seen, 5000 - dropped - lapped * 1000 / 8, lapped * 10);
+	EXPECT_NEAR(seen, 5000 - dropped - lapped * self->size / 8, lapped * 10);
 	each = FAST_NS - PREEMPT_NS(0) - SAVE_NS - BETWEEN_NS - RESTORE_NS;
 	EXPECT_NEAR(settled(&counts.residency), seen * each, 100 * FAST_NS);
 }
@@ -130,13 +141,13 @@ GPU_TEST(full, burst_that_ends_unseen_is_an_episode)
 	struct counts counts = count_all();
 
 	/* Two laps to the record, which leave the indices equal if the firmware overwrites */
-	context_new(FAST_NS, lags() ? 2001 : 2000, QEMU_GPU_CTXSW_WFI);
+	context_new(FAST_NS, 2 * self->size + lags(), QEMU_GPU_CTXSW_WFI);
 	keep_the_cpu();
 	contexts_run();
 	hog(2100 * FAST_NS);
 	sleep_ns(20 * MS);
 	EXPECT_EQ(settled(&counts.lost), 1);
-	EXPECT_NEAR(settled(&counts.switches), 930, 70);
+	EXPECT_NEAR(settled(&counts.switches), self->size - 70, 70);
 }
 
 GPU_TEST(full, ring_that_filled_before_the_event_is_no_loss)
@@ -155,9 +166,10 @@ GPU_TEST(fault, lost_writes_are_made_again)
 {
 	struct counts counts;
 
-	set_key("enable-bit", "on");
-	set_key("records", "1000");
-	rebind();
+	use_enable_bit();
+	resize_ring(1000);
+	/* The first event has to set the enable bit, or to pass these records. */
+	make_switches(10, SLICE_NS);
 	set_key("lose-writes", "2");
 	counts = count_all();
 	/* More than one poll tries, and then the slots of a ring that goes round three times */
@@ -168,6 +180,90 @@ GPU_TEST(fault, lost_writes_are_made_again)
 	EXPECT_EQ(settled(&counts.switches), 3000);
 	EXPECT_EQ(settled(&counts.lost), 0);
 	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, failed_reads_cost_nothing)
+{
+	struct counts counts = count_all();
+
+	for (int every = 2; every <= 4; every++) {
+		set_key("lose-reads", "%d", every);
+		make_switches(300, SLICE_NS);
+		/* An idle GPU is asked which context it has. */
+		sleep_ns(30 * MS);
+	}
+	EXPECT_STREQ(first_line(PMU "state"), "tracing");
+	EXPECT_EQ(settled(&counts.switches), 900);
+	EXPECT_EQ(settled(&counts.lost), 0);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, records_outlast_a_poll_without_an_answer)
+{
+	int fd = context_new(SLICE_NS, 1000, QEMU_GPU_CTXSW_WFI);
+	struct counts counts = count_all();
+
+	/* The polls are 4 ms apart, so each of these meets at most one, and some must. */
+	for (int i = 0; i < 8; i++)
+		set_key_later(20 * MS + i * 8500 * US, 1500 * US, "ctxsw.lose-reads=1");
+	contexts_run();
+	context_wait(fd);
+	sleep_ns(20 * MS);
+	EXPECT_EQ(settled(&counts.switches), 1000);
+	EXPECT_EQ(settled(&counts.lost), 0);
+}
+
+GPU_TEST(fault, slow_flush_of_memory_is_waited_for)
+{
+	struct counts counts = count_all();
+
+	set_key("flush-ns", "%lld", 1500 * US);
+	make_switches(20, MS);
+	EXPECT_EQ(settled(&counts.switches), 20);
+	EXPECT_EQ(statistic("timeouts"), 0);
+}
+
+GPU_TEST(fault, switch_that_is_flushed_midway_counts_once)
+{
+	long long unfinished = hwctl_number("ctxsw.unfinished");
+	long long loads = -hwctl_number("ctxsw.switches");
+	struct event saves = count(TAG(3)), restores = count(TAG(4));
+	struct counts counts = count_all();
+	int fds[2];
+
+	for (int i = 0; i < 2; i++)
+		fds[i] = context_new(FAST_NS, 1000000000, QEMU_GPU_CTXSW_WFI);
+	contexts_run();
+	/* The end of any context makes the driver flush. */
+	for (int i = 0; i < 400; i++) {
+		context_close(context_new(MS, 1, QEMU_GPU_CTXSW_WFI));
+		sleep_ns(20 * US + 137 * i);
+	}
+	context_close(fds[0]);
+	context_close(fds[1]);
+
+	loads += hwctl_number("ctxsw.switches");
+	ASSERT_GT(hwctl_number("ctxsw.unfinished"), unfinished);
+	EXPECT_EQ(settled(&counts.switches), loads);
+	EXPECT_EQ(settled(&saves), loads);
+	EXPECT_EQ(settled(&restores), loads);
+	EXPECT_EQ(settled(&counts.lost), 0);
+	EXPECT_EQ(settled(&counts.invalid), 0);
+}
+
+GPU_TEST(fault, pointer_without_a_stamp_is_no_context)
+{
+	struct counts counts = count_all();
+	long long residency;
+
+	set_key("stale", "on");
+	for (int i = 0; i < 3; i++)
+		make_switches(10, SLICE_NS);
+	residency = settled(&counts.residency);
+	sleep_ns(30 * MS);
+	EXPECT_EQ(settled(&counts.residency), residency);
+	EXPECT_EQ(settled(&counts.switches), 30);
+	EXPECT_EQ(settled(&counts.lost), 0);
 }
 
 GPU_TEST(fault, silent_firmware_is_not_an_idle_gpu)
@@ -216,7 +312,7 @@ GPU_TEST(fault, reset_is_put_down_to_the_loaded_context)
 	client_new(SLICE_NS, 1000, QEMU_GPU_CTXSW_WFI);
 	contexts_run();
 	set_key_later(50 * MS, 0, "ctxsw.fault=hang");
-	EXPECT_EQ(ioctl(fd, QEMU_GPU_CTXSW_WAIT) ? errno : 0, EIO);
+	EXPECT_EQ(context_finish(fd) ? errno : 0, EIO);
 	truth = context_result(fd).resident_ns;
 	clients_wait();
 
@@ -231,14 +327,15 @@ GPU_TEST(fault, reset_is_put_down_to_the_loaded_context)
 		    (1 + slowdown()) * MS);
 	EXPECT_EQ(settled(&counts.invalid), 0);
 	EXPECT_EQ(settled(&counts.lost), 0);
+	/* A method that is sent to a hung engine is never answered. */
+	EXPECT_EQ(statistic("timeouts"), 0);
 }
 
 GPU_TEST(fault, reset_that_nobody_reports_is_an_episode)
 {
 	struct counts counts;
 
-	set_key("enable-bit", "on");
-	rebind();
+	use_enable_bit();
 	counts = count_all();
 	client_new(SLICE_NS, 2000, QEMU_GPU_CTXSW_WFI);
 	contexts_run();
@@ -282,8 +379,11 @@ GPU_TEST(fault, sleeping_gpu_is_left_alone)
 	struct counts counts;
 	long long accesses;
 
-	set_key("autosleep", "on");
-	rebind();
+	context_close_channels();
+	if (!gpu_is_gp10b()) {
+		set_key("autosleep", "on");
+		rebind();
+	}
 	counts = count_all();
 	samples = open_on_gpu(sampling(SWITCHES));
 
@@ -311,6 +411,6 @@ GPU_TEST(fault, sleeping_gpu_is_left_alone)
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	ctxsw_prepare();
 	return test_harness_run(argc, argv);
 }

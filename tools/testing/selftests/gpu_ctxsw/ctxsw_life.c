@@ -18,7 +18,7 @@ FIXTURE_VARIANT_ADD(going, unplug) { unplug, plug, true };
 FIXTURE_VARIANT_ADD(going, vanish) { fall_off, reappear, true };
 FIXTURE_VARIANT_ADD(going, rmmod) { unload, load, false };
 FIXTURE_SETUP(going) {}
-FIXTURE_TEARDOWN(going) { restore_gpu(); }
+FIXTURE_TEARDOWN(going) { restore_ctxsw(); }
 
 GPU_TEST(going, counts_freeze_and_the_name_stays)
 {
@@ -26,6 +26,8 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 	int fd, ring = open(DEBUGFS "ctxsw_trace_ring", O_RDONLY);
 	char *name = strdup(first_line(PMU "gpu")), byte;
 	long type = read_number(PMU "type");
+	/* nouveau itself does not survive an unbind while it has a client. */
+	bool with_context = variant->with_context && !gpu_is_gp10b();
 	long long frozen;
 
 	fd = context_new(100 * US, 30, QEMU_GPU_CTXSW_WFI);
@@ -34,8 +36,8 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 	/* Otherwise it is the driver that has to take these records, before the GPU goes. */
 	if (variant->go == fall_off)
 		settled(&old);
-	if (!variant->with_context)
-		close(fd);
+	if (!with_context)
+		context_close(fd);
 	variant->go();
 
 	EXPECT_EQ(event_count(&old), 30);
@@ -48,8 +50,8 @@ GPU_TEST(going, counts_freeze_and_the_name_stays)
 	EXPECT_NE(access(DEBUGFS, F_OK), 0);
 	event_ioctl(&old, PERF_EVENT_IOC_DISABLE, 0);
 	event_ioctl(&old, PERF_EVENT_IOC_ENABLE, 0);
-	if (variant->with_context)
-		EXPECT_EQ(ioctl(fd, QEMU_GPU_CTXSW_WAIT) ? errno : 0, ENODEV);
+	if (with_context)
+		EXPECT_EQ(context_finish(fd) ? errno : 0, ENODEV);
 
 	variant->come();
 	EXPECT_STREQ(first_line(PMU "gpu"), name);
@@ -72,7 +74,7 @@ FIXTURE_SETUP(life) { self->misuses = misuse_count(); }
 
 FIXTURE_TEARDOWN(life)
 {
-	restore_gpu();
+	restore_ctxsw();
 	EXPECT_EQ(misuse_count(), self->misuses);
 }
 
@@ -152,13 +154,15 @@ GPU_TEST(life, opening_races_with_unbinding)
 
 		contexts_run();
 		sleep_ns(MS + 130 * US * i);
+		context_close_channels();
 		rebind();
-		close(fd);
+		if (!gpu_is_gp10b())
+			context_close(fd);
 	}
 	kill(opener, SIGKILL);
 	wait(&status);
 	EXPECT_EQ(status, SIGKILL);
-	EXPECT_STREQ(first_line(PMU "state"), "off");
+	EXPECT_STREQ(first_line(PMU "state"), gpu_is_gp10b() ? "asleep" : "off");
 }
 
 /* perf stat -C 0,1 would add up two copies of one count. */
@@ -175,6 +179,6 @@ TEST(second_cpu_is_refused)
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	ctxsw_prepare();
 	return test_harness_run(argc, argv);
 }

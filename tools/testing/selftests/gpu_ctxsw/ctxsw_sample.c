@@ -21,12 +21,12 @@ static void limit_rate(const char *rate)
 }
 
 FIXTURE(sample) {};
-FIXTURE_SETUP(sample) {}
+FIXTURE_SETUP(sample) { keep_awake(); }
 
 FIXTURE_TEARDOWN(sample)
 {
 	limit_rate("100000");
-	restore_gpu();
+	restore_ctxsw();
 }
 
 static long long count_samples(struct event *event, long long *dropped)
@@ -43,8 +43,14 @@ FIXTURE_VARIANT(timer) { long hz; long long switches; };
 FIXTURE_VARIANT_ADD(timer, nominal) { 31250000, 100000 };
 FIXTURE_VARIANT_ADD(timer, slow_by_2_percent) { 30625000, 10000 };
 FIXTURE_VARIANT_ADD(timer, as_on_gk20a) { 12000000, 10000 };
-FIXTURE_SETUP(timer) { set_key("timer", "%ld", variant->hz); }
-FIXTURE_TEARDOWN(timer) { restore_gpu(); }
+
+FIXTURE_SETUP(timer)
+{
+	set_key("timer", "%ld", variant->hz);
+	keep_awake();
+}
+
+FIXTURE_TEARDOWN(timer) { restore_ctxsw(); }
 
 GPU_TEST(timer, each_switch_has_its_owner_and_time)
 {
@@ -65,6 +71,7 @@ GPU_TEST(timer, each_switch_has_its_owner_and_time)
 			samples[n++] = *sample;
 	} while (more);
 	ASSERT_EQ(n, switches);
+	sort_by_turn(clients, 4);
 
 	/* The first switch is shorter than the rest, as it has nothing to save. */
 	start = clients[0]->result.first_start_ns + clients[0]->offset;
@@ -73,7 +80,7 @@ GPU_TEST(timer, each_switch_has_its_owner_and_time)
 
 		ASSERT_EQ(samples[i].pid, clients[i % 4]->pid);
 		ASSERT_EQ(samples[i].tid, samples[i].pid);
-		ASSERT_EQ(samples[i].addr, samples[0].addr + i % 4);
+		ASSERT_EQ(samples[i].addr, clients[i % 4]->pointer);
 		ASSERT_EQ(samples[i].header.misc, PERF_RECORD_MISC_USER);
 		ASSERT_EQ(samples[i].period, 1);
 		if (llabs((long long)samples[i].time - truth) > worst)
@@ -328,6 +335,6 @@ GPU_TEST(sample, of_an_exiting_process_comes_after_its_name)
 
 int main(int argc, char **argv)
 {
-	system_prepare();
+	ctxsw_prepare();
 	return test_harness_run(argc, argv);
 }

@@ -11,6 +11,10 @@
 perf record -o warm.data -a -e sched:sched_switch -- gpuload switch --switches 2 >/dev/null 2>&1
 perf stat -a -e gpu_ctxsw_0/lost/ sleep 0 >/dev/null 2>&1
 
+# nouveau turns the engine off after its last context, which leaves a gap in the trace.
+power_gaps=0 idle_states='tracing off'
+[ -e /dev/qemu-gp10b ] && power_gaps=1 idle_states='asleep asleep'
+
 # value EVENT: a count from the output of perf stat -x
 value() {
 	awk -F ';' -v name="gpu_ctxsw_0/$1/" '$3 == name { print $1 }' out
@@ -99,7 +103,9 @@ perf_script_names_the_tag() {
 	line+='next_comm=gpuload-0 .* residency_ns=99[56]... preempt_ns=153. save_ns=12[78]. '
 	line+='restore_ns=9[56]. switch_ns=3(89|90). age=[0-9]+$'
 	try perf record -a -e 'gpu_ctxsw:*' -- gpuload switch --switches 20 &&
-		try perf script && [ "$(grep -Ec "$line" out)" = 9 ] && [ "$(wc -l <out)" = 21 ]
+		try perf script && [ "$(grep -Ec "$line" out)" = 9 ] &&
+		[ "$(grep -c 'reason=power' out)" = $power_gaps ] &&
+		[ "$(wc -l <out)" = $((21 + power_gaps)) ]
 }
 
 ftrace_alone_starts_the_trace() {
@@ -111,7 +117,7 @@ ftrace_alone_starts_the_trace() {
 	cat $state >out
 	echo 0 >$tracing/events/gpu_ctxsw/enable
 	cat $state $tracing/trace >>out
-	[ "$(head -n 2 out | xargs)" = "tracing off" ] &&
+	[ "$(head -n 2 out | xargs)" = "$idle_states" ] &&
 		[ "$(grep -c gpu_ctxsw_switch out)" = 10 ] &&
 		[ "$(grep -c 'gpu_ctxsw_gap: gpu=0 reason=invalid' out)" = 1 ]
 }

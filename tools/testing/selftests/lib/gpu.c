@@ -192,7 +192,7 @@ static void tell_driver(const char *file)
 {
 	const char *name = slot();
 
-	write_text(path("/sys/bus/pci/drivers/%s/%s", gpu.driver, file), name);
+	write_text(path("/sys/bus/%s/drivers/%s/%s", gpu.bus ?: "pci", gpu.driver, file), name);
 }
 
 void unbind(void)

@@ -24,6 +24,8 @@ extern struct gpu {
 	const char *pmu;
 	const char *driver;
 	const char *keys;
+	/* If it is not PCI */
+	const char *bus;
 } gpu;
 
 struct perf_event_attr counting(__u64 config);

@@ -3,12 +3,16 @@ include ../../../target.mk
 
 PROGRAMS := pmu_stress
 
+vpath %.c $(TOP)/tools/gpuload
+override CPPFLAGS += -I$(TOP)/tools/gpuload
+
 include ../lib/selftests.mk
 
 $(BINARIES): $(patsubst %,$(OUTPUT)/%.o,amdgpu attr client dice failures gpus machine \
 	models module ring snapshots)
 
 ifeq ($(ARCH),arm64)
+$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,channels context nouveau)
 vpath probe.c ../brbe
 vpath probe.bpf.c ../brbe
 override CPPFLAGS += -I../brbe

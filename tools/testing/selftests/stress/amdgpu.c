@@ -22,17 +22,8 @@
 /*
  * A reset in stock amdgpu locks the GPU before it stops the job schedulers, and a job that
  * runs in between trips a lockdep assertion. Starting and ending a process both make jobs,
- * so those share this lock, and a reset has it alone. Closing the result unlocks it.
+ * so those share the GPU's lock, and a reset has it alone.
  */
-static int lock_jobs(int how)
-{
-	int fd = open(PMUS, O_RDONLY | O_CLOEXEC);
-
-	if (!flock(fd, how))
-		return fd;
-	close(fd);
-	return -1;
-}
 
 /* The helper writes to @ready once it has waves. */
 static pid_t start_helper(int ready)
@@ -59,7 +50,7 @@ static pid_t start_helper(int ready)
 
 void rocm_step(void)
 {
-	int lock = lock_jobs(LOCK_SH), ready[2];
+	int lock = lock_gpu(LOCK_SH), ready[2];
 	pid_t pid;
 
 	if (pipe(ready))
@@ -71,7 +62,7 @@ void rocm_step(void)
 	if (poll(&(struct pollfd){ ready[0], POLLIN }, 1, one_in(4) ? (int)below(8000) : -1) > 0) {
 		close(lock);
 		nap(20000);
-		lock = lock_jobs(LOCK_SH);
+		lock = lock_gpu(LOCK_SH);
 	}
 	kill(pid, one_in(2) ? SIGKILL : SIGTERM);
 	waitpid(pid, NULL, 0);
@@ -108,7 +99,7 @@ void amdgpu_step(void)
 	int lock;
 
 	nap(16000);
-	lock = lock_jobs(LOCK_EX | LOCK_NB);
+	lock = lock_gpu(LOCK_EX | LOCK_NB);
 	if (lock < 0)
 		return;
 	sleep(CLEAN_UP_S);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -42,6 +43,16 @@ const char *try_to_read(const char *path)
 	text[size] = '\0';
 	close(fd);
 	return text;
+}
+
+int lock_gpu(int how)
+{
+	int fd = open(PMUS, O_RDONLY | O_CLOEXEC);
+
+	if (!flock(fd, how))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 void hotplug_step(void)
@@ -128,9 +139,9 @@ static void reload(const char *driver, const char *slot)
 void device_step(void)
 {
 	static void (*const ways[])(const char *, const char *) = { rebind, replug, reload };
-	/* amdgpu has an actor of its own. */
+	/* amdgpu and nouveau have actors of their own. */
 	const char *file = some_file(exists("/kernel/modules/amdgpu.ko") ? PMUS "gpu_ctxsw_*/gpu" :
-									   PMUS "gpu_*/gpu");
+				     exists(GP10B) ? PMUS "gpu_pc_*/gpu" : PMUS "gpu_*/gpu");
 	const char *driver = strstr(file, "gpu_pc") ? "qemu-gpu-pc" : "qemu-gpu-ctxsw";
 	char *slot = strdupa(try_to_read(file));
 

@@ -20,9 +20,12 @@ static const struct {
 	{ PMUS "gpu_ctxsw_0", {
 		"ctxsw.late=3000000", "ctxsw.bad-at=3", "ctxsw.bad-kind=future",
 		"ctxsw.bad-kind=missing", "ctxsw.bad-kind=order", "ctxsw.lose-writes=20",
-		"ctxsw.silent=on", "ctxsw.fault=hang", "ctxsw.fault=mailboxes", "ctxsw.vanish=on",
-		"ctxsw.full=overwrite", "ctxsw.timer=12000000", "ctxsw.records=64",
-		"ctxsw.autosleep=on", "ctxsw.enable-bit=on" } },
+		"ctxsw.silent=on", "ctxsw.fault=hang", "ctxsw.fault=mailboxes",
+		"ctxsw.full=overwrite", "ctxsw.timer=12000000", "ctxsw.lose-reads=1",
+		"ctxsw.lose-reads=3", "ctxsw.stale=on" } },
+	{ "/dev/qemu-gpu-ctxsw0", {
+		"ctxsw.vanish=on", "ctxsw.records=64", "ctxsw.autosleep=on",
+		"ctxsw.enable-bit=on" } },
 	{ PMUS "gpu_pc_0", {
 		"pc.junk=40", "pc.ones=20", "pc.slot-reuse=50", "pc.vmid-reuse=50", "pc.vmids=1",
 		"pc.ownerless=50" } },

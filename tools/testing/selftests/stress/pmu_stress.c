@@ -30,6 +30,8 @@
 #define KMEMLEAK	DEBUGFS "kmemleak"
 /* Kmemleak overlooks younger objects. */
 #define LEAK_AGE_S	6
+/* Stock nouveau leaks its spare page tables, and warns of it, when a Tegra's GPU is unbound. */
+#define STOCK_LEAK	"nvkm_mmu_ptc_get"
 #define HUNG_S		100
 /* Under scripts/vm --icount, each second of a busy debug guest takes tens of the host's. */
 #define ICOUNT_TEMPO	25
@@ -50,6 +52,11 @@ static const struct role {
 	{ "rocm-2", rocm_step, "/dev/kfd" },
 	{ "profiler", profiler_step, "/dev/kfd" },
 	{ "amdgpu", amdgpu_step, "/dev/kfd" },
+#ifdef __aarch64__
+	{ "channels-1", channel_step, GP10B },
+	{ "channels-2", channel_step, GP10B },
+	{ "nouveau", nouveau_step, GP10B },
+#endif
 	{ "snapshots", snapshot_step, PMUS "*/caps/branches", .mortal = true },
 	{ "files", file_step, "/", .mortal = true },
 	{ "hotplug", hotplug_step, "/" },
@@ -144,12 +151,17 @@ static void start(unsigned int number, __u64 seed)
 	_exit(0);
 }
 
-static void show(const char *path)
+static void show_text(const char *path, char *text)
 {
-	char *line, *text = strdupa(try_to_read(path));
+	char *line;
 
 	while ((line = strsep(&text, "\n")))
 		ksft_print_msg("%s: %s\n", basename(path), line);
+}
+
+static void show(const char *path)
+{
+	show_text(path, strdupa(try_to_read(path)));
 }
 
 /* Tell a process that waits from one that runs and gets nowhere, or never gets a CPU. */
@@ -224,15 +236,34 @@ static void prepare_kernel(void)
 
 static bool nothing_leaked(void)
 {
+	char *reports = NULL, *next;
+	bool none = true;
+	size_t size;
+	FILE *file;
+
 	/* An object is reported only when two scans find it unchanged. */
 	for (int i = 0; i < 2; i++) {
 		sleep(LEAK_AGE_S);
 		write_text(KMEMLEAK, "scan");
 	}
-	if (!*try_to_read(KMEMLEAK))
-		return true;
-	show(KMEMLEAK);
-	return false;
+	file = fopen(KMEMLEAK, "r");
+	if (!file)
+		err(1, KMEMLEAK);
+	next = getdelim(&reports, &size, '\0', file) > 0 ? reports : NULL;
+	while (next) {
+		char *report = next;
+
+		next = strstr(report, "\nunreferenced object");
+		if (next)
+			*next++ = '\0';
+		if (!strstr(report, STOCK_LEAK)) {
+			show_text(KMEMLEAK, report);
+			none = false;
+		}
+	}
+	free(reports);
+	fclose(file);
+	return none;
 }
 
 static bool none_has(const char *pattern, const char *characters, const char *text)
@@ -264,13 +295,16 @@ static bool drivers_are_idle(void)
 
 /* The drivers of the emulated GPUs set this flag. */
 #define TAINT_OUT_OF_TREE	(1 << 12)
+#define TAINT_WARNING		(1 << 9)
 
 static bool checkers_stayed_on(void)
 {
 	const char *line = strstr(try_to_read("/proc/lockdep_stats"), "debug_locks:");
+	/* scripts/vm tells the warning for STOCK_LEAK from any other. */
+	long allowed = TAINT_OUT_OF_TREE | (exists(GP10B) ? TAINT_WARNING : 0);
 
 	return line && atoi(line + strlen("debug_locks:")) &&
-	       !(read_number("/proc/sys/kernel/tainted") & ~TAINT_OUT_OF_TREE);
+	       !(read_number("/proc/sys/kernel/tainted") & ~allowed);
 }
 
 static void report(void)
@@ -290,12 +324,14 @@ static void report(void)
 		       steps, tallies[OPENED], tallies[OURS], tallies[REFUSED], tallies[RECORDS]);
 	ksft_print_msg("%lu kills, %lu hotplugs, %lu rebinds, %lu resets by amdgpu\n",
 		       tallies[KILLS], tallies[HOTPLUGS], tallies[BINDS], tallies[RESETS]);
-	ksft_print_msg("%lu hardware faults, %lu snapshots\n", tallies[MISDEEDS],
-		       tallies[SNAPSHOTS]);
+	ksft_print_msg("%lu hardware faults, %lu snapshots, %lu channels of nouveau\n",
+		       tallies[MISDEEDS], tallies[SNAPSHOTS], tallies[CHANNELS]);
 
 	try_to_write("/sys/kernel/tracing/events/gpu_ctxsw/enable", "0");
 	ksft_test_result(tallies[OURS] && tallies[REFUSED] && tallies[HOTPLUGS] &&
-			 (tallies[RECORDS] || !exists("/dev/kfd")), "the actors got somewhere\n");
+			 (tallies[RECORDS] || !exists("/dev/kfd")) &&
+			 ((tallies[RECORDS] && tallies[CHANNELS]) || !exists(GP10B)),
+			 "the actors got somewhere\n");
 }
 
 static void judge_kernel(void)

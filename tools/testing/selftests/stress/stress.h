@@ -14,6 +14,7 @@
 
 #define PMUS	"/sys/bus/event_source/devices/"
 #define DEBUGFS	"/sys/kernel/debug/"
+#define GP10B	"/dev/qemu-gp10b"
 
 /* pmu_stress.c */
 /* Fail the run, from any actor. */
@@ -22,7 +23,8 @@ pid_t some_actor(void);
 
 /* What the run got to see, so that one in which nothing worked does not pass */
 enum tally {
-	OPENED, OURS, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, RESETS, MISDEEDS, SNAPSHOTS, TALLIES
+	OPENED, OURS, REFUSED, RECORDS, KILLS, HOTPLUGS, BINDS, RESETS, MISDEEDS, SNAPSHOTS,
+	CHANNELS, TALLIES
 };
 
 void tally(enum tally what);
@@ -67,6 +69,8 @@ bool exists(const char *pattern);
 bool try_to_write(const char *path, const char *text);
 /* Return a file's first 64 KiB, until the next call; "" if it cannot be read. */
 const char *try_to_read(const char *path);
+/* Take a lock that all actors share, as flock() does. Closing the result unlocks it. */
+int lock_gpu(int how);
 /* Return whether some probes failed, and the first that lacked nothing did not. */
 bool starve_probes(const char *driver);
 
@@ -90,6 +94,8 @@ void wave_step(void);
 void rocm_step(void);
 void profiler_step(void);
 void amdgpu_step(void);
+void channel_step(void);
+void nouveau_step(void);
 void snapshot_step(void);
 void hotplug_step(void);
 void device_step(void);

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# amdgpu_shuffle.sh SEED SECONDS: run the selftests in a random order, so that they also meet
-# a GPU that has been reset, unbound or loaded again. One is run for every 100 seconds.
+# shuffle.sh COMMAND... SEED SECONDS: run test commands in a random order, so that they also
+# meet a GPU that has been reset, unbound or loaded again. One is run for every 100 seconds.
 
-programs=(pc_abi pc_sample pc_life 'kfd_trap -f trap' 'amdgpu_life -f sharing'
-	'amdgpu_life -f going')
+programs=("${@:1:$#-2}")
+shift $(($# - 2))
 left=()
 chosen=()
 
