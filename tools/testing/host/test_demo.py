@@ -68,3 +68,9 @@ class Full(unittest.TestCase):
         text = subprocess.check_output(["make", "-sC", TOP, "demo", "DRIVER=amdgpu"],
                                        stderr=subprocess.STDOUT, text=True)
         self.assertRegex(text, r"(?s)active_cu_number 110.* \[\.\] matmul +algebra\.cl:\d+\n")
+
+    def test_nouveau_is_shown_on_request(self):
+        text = subprocess.check_output(["make", "-sC", TOP, "demo", "DRIVER=nouveau"],
+                                       stderr=subprocess.STDOUT, text=True)
+        self.assertRegex(text, r"(?s)NVIDIA GP10B.* 3000 +gpu_ctxsw_0/switches/.*"
+                               r"( +\d+\.\d+% +1000 +gpuload-\d\n){3}")
