@@ -10,6 +10,24 @@
 
 #include "fecs.h"
 
+/*
+ * Readers get EAGAIN while the engine is down. A show function cannot return that, because
+ * seq_file would then repeat a seek for as long as it lasts.
+ */
+static ssize_t fecs_file_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
+{
+	ssize_t result = seq_read(file, buffer, size, offset);
+
+	return result == -EHOSTDOWN ? -EAGAIN : result;
+}
+
+static loff_t fecs_file_seek(struct file *file, loff_t offset, int whence)
+{
+	loff_t result = seq_lseek(file, offset, whence);
+
+	return result == -EHOSTDOWN ? -EAGAIN : result;
+}
+
 static void *fecs_ring_seq_start(struct seq_file *file, loff_t *position)
 {
 	struct gpu_fecs *fecs = file->private;
@@ -35,7 +53,7 @@ static int fecs_ring_seq_show(struct seq_file *file, void *item)
 
 	scoped_guard(mutex, &fecs->pmu.mutex) {
 		if (!fecs->up)
-			return -EAGAIN;
+			return -EHOSTDOWN;
 		fecs_ring_peek(fecs, slot, &record);
 	}
 
@@ -67,7 +85,22 @@ static const struct seq_operations fecs_ring_sops = {
 	.stop	= fecs_ring_seq_stop,
 	.show	= fecs_ring_seq_show,
 };
-DEFINE_SEQ_ATTRIBUTE(fecs_ring);
+
+static int fecs_ring_open(struct inode *inode, struct file *file)
+{
+	int error = seq_open(file, &fecs_ring_sops);
+
+	if (!error)
+		((struct seq_file *)file->private_data)->private = inode->i_private;
+	return error;
+}
+
+static const struct file_operations fecs_ring_fops = {
+	.open		= fecs_ring_open,
+	.read		= fecs_file_read,
+	.llseek		= fecs_file_seek,
+	.release	= seq_release,
+};
 
 static int fecs_mailbox_show(struct seq_file *file, unsigned int number)
 {
@@ -75,7 +108,7 @@ static int fecs_mailbox_show(struct seq_file *file, unsigned int number)
 
 	guard(mutex)(&fecs->pmu.mutex);
 	if (!fecs->up)
-		return -EAGAIN;
+		return -EHOSTDOWN;
 	seq_printf(file, "%u\n", fecs_ring_mailbox(fecs, number));
 	return 0;
 }
@@ -84,13 +117,35 @@ static int fecs_write_index_show(struct seq_file *file, void *unused)
 {
 	return fecs_mailbox_show(file, 0);
 }
-DEFINE_SHOW_ATTRIBUTE(fecs_write_index);
 
 static int fecs_read_index_show(struct seq_file *file, void *unused)
 {
 	return fecs_mailbox_show(file, 1);
 }
-DEFINE_SHOW_ATTRIBUTE(fecs_read_index);
+
+static int fecs_write_index_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, fecs_write_index_show, inode->i_private);
+}
+
+static int fecs_read_index_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, fecs_read_index_show, inode->i_private);
+}
+
+static const struct file_operations fecs_write_index_fops = {
+	.open		= fecs_write_index_open,
+	.read		= fecs_file_read,
+	.llseek		= fecs_file_seek,
+	.release	= single_release,
+};
+
+static const struct file_operations fecs_read_index_fops = {
+	.open		= fecs_read_index_open,
+	.read		= fecs_file_read,
+	.llseek		= fecs_file_seek,
+	.release	= single_release,
+};
 
 struct snapshot {
 	struct fecs_stats stats;

@@ -2,6 +2,8 @@
 /*
  * Firmware and hardware that misbehave
  */
+#include <fcntl.h>
+
 #include "common.h"
 #include "kselftest_harness.h"
 
@@ -373,6 +375,17 @@ GPU_TEST(fault, gpu_that_reads_as_ones_charges_nothing)
 	EXPECT_EQ(settled(&counts.invalid), 0);
 }
 
+static void expect_eagain(struct __test_metadata *_metadata, const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	char byte;
+
+	EXPECT_EQ(read(fd, &byte, 1) < 0 ? errno : 0, EAGAIN);
+	EXPECT_EQ(pread(fd, &byte, 1, 1) < 0 ? errno : 0, EAGAIN);
+	EXPECT_EQ(lseek(fd, 1, SEEK_SET) < 0 ? errno : 0, EAGAIN);
+	close(fd);
+}
+
 GPU_TEST(fault, sleeping_gpu_is_left_alone)
 {
 	struct event samples;
@@ -389,14 +402,14 @@ GPU_TEST(fault, sleeping_gpu_is_left_alone)
 
 	for (int round = 1; round <= 2; round++) {
 		struct client *client;
-		char byte;
 
 		accesses = hwctl_number("ctxsw.accesses");
 		sleep_ns(50 * MS);
 		EXPECT_STREQ(first_line(PMU "state"), "asleep");
 		EXPECT_EQ(settled(&counts.switches), round - 1);
-		EXPECT_EQ(fread(&byte, 1, 1, fopen(DEBUGFS "ctxsw_trace_ring", "r")) ? 0 : errno,
-			  EAGAIN);
+		expect_eagain(_metadata, DEBUGFS "ctxsw_trace_ring");
+		expect_eagain(_metadata, DEBUGFS "ctxsw_trace_read");
+		expect_eagain(_metadata, DEBUGFS "ctxsw_trace_write");
 		EXPECT_EQ(hwctl_number("ctxsw.accesses"), accesses);
 
 		/* PTIMER is somewhere else after each wake-up. */
