@@ -37,9 +37,11 @@ struct engine_object {
 	int class;
 };
 
-#define ASK(channel, command, argument) \
-	ioctl((channel)->fd, DRM_IOWR(DRM_COMMAND_BASE + DRM_NOUVEAU_##command, argument), \
-	      &(argument))
+static int ask(const struct channel *channel, unsigned int command, void *argument, size_t size)
+{
+	return ioctl(channel->fd, _IOC(_IOC_READ | _IOC_WRITE, DRM_IOCTL_BASE,
+				       DRM_COMMAND_BASE + command, size), argument);
+}
 
 static int open_render_node(void)
 {
@@ -65,11 +67,12 @@ int channel_open(struct channel *channel)
 	};
 
 	*channel = (struct channel){ .fd = open_render_node(), .words = MAP_FAILED };
-	if (channel->fd < 0 || ASK(channel, CHANNEL_ALLOC, made))
+	if (channel->fd < 0 || ask(channel, DRM_NOUVEAU_CHANNEL_ALLOC, &made, sizeof(made)))
 		return -1;
 	channel->number = made.channel;
 	object.channel = made.channel;
-	if (ASK(channel, GROBJ_ALLOC, object) || ASK(channel, GEM_NEW, buffer))
+	if (ask(channel, DRM_NOUVEAU_GROBJ_ALLOC, &object, sizeof(object)) ||
+	    ask(channel, DRM_NOUVEAU_GEM_NEW, &buffer, sizeof(buffer)))
 		return -1;
 
 	channel->handle = buffer.info.handle;
@@ -106,7 +109,7 @@ int channel_submit(struct channel *channel, const struct qemu_gpu_ctxsw_context 
 
 	memcpy(channel->words, commands, sizeof(commands));
 	channel->words[SEMAPHORE_WORD] = 0;
-	return ASK(channel, GEM_PUSHBUF, request);
+	return ask(channel, DRM_NOUVEAU_GEM_PUSHBUF, &request, sizeof(request));
 }
 
 int channel_wait(const struct channel *channel)
@@ -114,7 +117,7 @@ int channel_wait(const struct channel *channel)
 	struct drm_nouveau_gem_cpu_prep request = { .handle = channel->handle };
 
 	/* nouveau gives up after 30 seconds. */
-	while (ASK(channel, GEM_CPU_PREP, request)) {
+	while (ask(channel, DRM_NOUVEAU_GEM_CPU_PREP, &request, sizeof(request))) {
 		if (errno != EBUSY)
 			return -1;
 	}
