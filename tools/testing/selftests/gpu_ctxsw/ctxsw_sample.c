@@ -95,15 +95,22 @@ GPU_TEST(sample, time_is_in_the_events_clock)
 	struct perf_event_attr attr = sampling(SWITCHES);
 	struct event raw = open_on_gpu(attr), real;
 	struct timespec now = { .tv_sec = 1800000000 };
-	long long offset, time;
+	long long offset = 0, time;
 
 	clock_settime(CLOCK_REALTIME, &now);
 	attr.clockid = CLOCK_REALTIME;
 	real = open_on_gpu(attr);
 	make_switches(2, MS);
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	offset = now.tv_sec * 1000 * MS + now.tv_nsec - raw_ns();
+	/* An interrupt between the two readings can only make their difference smaller. */
+	for (int i = 0; i < 5; i++) {
+		long long difference;
+
+		clock_gettime(CLOCK_REALTIME, &now);
+		difference = now.tv_sec * 1000 * MS + now.tv_nsec - raw_ns();
+		if (difference > offset)
+			offset = difference;
+	}
 	time = next_sample(&raw, NULL)->time;
 	EXPECT_NEAR(next_sample(&real, NULL)->time, time + offset, 2 * US);
 }
