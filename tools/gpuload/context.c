@@ -48,11 +48,10 @@ int context_open(unsigned int gpu)
 
 int context_create(int fd, const struct qemu_gpu_ctxsw_context *work)
 {
-	struct qemu_gpu_ctxsw_context copy = *work;
 	struct entry *entry;
 
 	if (!gpu_is_gp10b())
-		return ioctl(fd, QEMU_GPU_CTXSW_CREATE, &copy);
+		return ioctl(fd, QEMU_GPU_CTXSW_CREATE, work);
 
 	entry = malloc(sizeof(*entry));
 	if (!entry)

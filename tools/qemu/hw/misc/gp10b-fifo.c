@@ -63,8 +63,7 @@ static void schedule(Gp10bState *g)
 /* In memory, an entry for a group is followed by those for its channels. */
 static void read_runlist(Gp10bState *g, int entries)
 {
-    hwaddr base = (hwaddr)extract32(gp10b_stored(g, FIFO_RUNLIST_BASE), 0, 28)
-                  << 12;
+    hwaddr base = gp10b_pointer(gp10b_stored(g, FIFO_RUNLIST_BASE));
     Gp10bFifo *fifo = &g->fifo;
     uint32_t group = 0;
 
@@ -142,7 +141,7 @@ static void write_channel(Gp10bState *g, hwaddr offset, uint32_t value)
         channel->enabled &= !(value & CHANNEL_DISABLE);
     } else if (value & INSTANCE_BOUND) {
         *channel = (Gp10bChannel) {
-            .instance = (hwaddr)extract32(value, 0, 28) << 12,
+            .instance = gp10b_pointer(value),
             .listed = channel->listed,
             /* No group has this number. */
             .group = UINT32_MAX,

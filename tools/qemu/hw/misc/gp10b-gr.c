@@ -49,7 +49,7 @@ static hwaddr image_of(Gp10bState *g, hwaddr instance)
 
 static void save_golden_context(Gp10bState *g, uint32_t pointer)
 {
-    hwaddr image = image_of(g, (hwaddr)extract32(pointer, 0, 28) << 12);
+    hwaddr image = image_of(g, gp10b_pointer(pointer));
 
     if (image != GP10B_NOT_MAPPED) {
         gp10b_put(g, image + IMAGE_MAGIC, CTXSW_IMAGE_MAGIC);

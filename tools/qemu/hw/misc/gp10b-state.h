@@ -106,6 +106,12 @@ static inline void gp10b_store(Gp10bState *g, hwaddr offset, uint32_t value)
                         GUINT_TO_POINTER(value));
 }
 
+/* A register points to memory with a page number in its low 28 bits. */
+static inline hwaddr gp10b_pointer(uint32_t value)
+{
+    return (hwaddr)extract32(value, 0, 28) << 12;
+}
+
 /* gp10b-mmu.c */
 uint32_t gp10b_load(Gp10bState *g, hwaddr address);
 uint64_t gp10b_load_64(Gp10bState *g, hwaddr address);

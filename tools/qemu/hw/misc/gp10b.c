@@ -172,8 +172,7 @@ static void bar0_write(void *opaque, hwaddr offset, uint64_t value,
 /* BAR 1 shows an address space of the GPU, which has each channel's USERD. */
 static hwaddr bar1_access_begins(Gp10bState *g, hwaddr offset)
 {
-    hwaddr instance = (hwaddr)extract32(gp10b_stored(g, BAR1_INSTANCE), 0, 28)
-                      << 12;
+    hwaddr instance = gp10b_pointer(gp10b_stored(g, BAR1_INSTANCE));
 
     return access_begins(g) ? gp10b_translate(g, instance, offset)
                             : GP10B_NOT_MAPPED;

@@ -8,19 +8,16 @@
 
 struct gpu gpu = { PMU, "qemu-gpu-ctxsw", "ctxsw" };
 
-static bool on_nouveau;
-
 void ctxsw_prepare(void)
 {
 	system_prepare();
-	on_nouveau = gpu_is_gp10b();
-	if (on_nouveau)
+	if (gpu_is_gp10b())
 		gpu = (struct gpu){ PMU, "nouveau", "ctxsw", "platform" };
 }
 
 void keep_awake(void)
 {
-	if (on_nouveau)
+	if (gpu_is_gp10b())
 		context_new(0, 0, 0);
 }
 
@@ -33,7 +30,7 @@ void restore_ctxsw(void)
 
 long resize_ring(long records)
 {
-	if (!on_nouveau) {
+	if (!gpu_is_gp10b()) {
 		set_key("records", "%ld", records);
 		rebind();
 	}
@@ -42,7 +39,7 @@ long resize_ring(long records)
 
 void use_enable_bit(void)
 {
-	if (!on_nouveau) {
+	if (!gpu_is_gp10b()) {
 		set_key("enable-bit", "on");
 		rebind();
 	}

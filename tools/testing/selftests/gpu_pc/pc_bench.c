@@ -59,9 +59,6 @@ static void costs(const char *name)
 
 int main(void)
 {
-	/* The peer has nothing to compare. */
-	if (access(PMU, F_OK))
-		return 0;
 	pc_prepare();
 	/* Otherwise it is perf's own limit that would be measured. */
 	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Actors for the emulated MI210: ROCm processes that are killed, a profiler, and resets
+ *
+ * A reset in stock amdgpu locks the GPU before it stops the job schedulers, and a job that
+ * runs in between trips a lockdep assertion. Starting and ending a process both make jobs,
+ * so those share the GPU's lock, and a reset has it alone.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -18,12 +22,6 @@
 
 /* amdgpu frees the memory of a process within this time after its exit. */
 #define CLEAN_UP_S	4
-
-/*
- * A reset in stock amdgpu locks the GPU before it stops the job schedulers, and a job that
- * runs in between trips a lockdep assertion. Starting and ending a process both make jobs,
- * so those share the GPU's lock, and a reset has it alone.
- */
 
 /* The helper writes to @ready once it has waves. */
 static pid_t start_helper(int ready)
