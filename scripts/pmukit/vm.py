@@ -18,9 +18,9 @@ from .prebuilt import Prebuilt
 from .relay import Job, Refused, relay
 from .step import tied, together
 
-TROUBLE = re.compile(r"^\[[ \d.]+\] (WARNING:|BUG:|UBSAN:|Internal error|Oops|Unable to handle|"
-                     r"Kernel panic|watchdog: BUG|INFO: task .* blocked|rcu: INFO: .* stall).*",
-                     re.M)
+TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal error|Oops|"
+                     r"Unable to handle|Kernel panic|watchdog: BUG|INFO: task .* blocked|"
+                     r"rcu: INFO: .* stall).*", re.M)
 KERNEL_ARGUMENTS = ["loglevel=7", "panic=-1", "oops=panic", "softlockup_panic=1",
                     "hung_task_panic=1"]
 # If this names a folder, guests boot the kernel "coverage" and leave their counts there.
@@ -157,8 +157,10 @@ def _debugger(vmlinux: Path) -> Iterator[list[str]]:
 
 def _reports_fault(spec: Guest, log: str) -> bool:
     known = spec.machine.stock_warnings(spec.settings)
-    return any(not any(re.search(pattern, line[0]) for pattern in known)
-               for line in TROUBLE.finditer(log))
+    lines = [match[0] for match in TROUBLE.finditer(log)]
+    stock = sum(any(re.search(pattern, line) for pattern in known) for line in lines)
+    # Each warning also has a line that says "cut here".
+    return len(lines) > 2 * stock
 
 
 def _explain(spec: Guest, failure: str, log: str) -> str:

@@ -195,6 +195,12 @@ class FullStockWarnings(unittest.TestCase):
         self.assertEqual(result.returncode, 255)
         self.assertIn("made up", result.stderr)
 
+    def test_the_first_line_of_another_report_fails_it(self):
+        result = shell(f"{self.UNBIND}; echo '<4>---[ cut here ]---' >/dev/kmsg",
+                       "--set", "ctxsw.driver=nouveau")
+        self.assertEqual(result.returncode, 255)
+        self.assertIn("reported a fault", result.stderr)
+
 
 class FullPackages(InFolder):
     def test_bpftrace_sees_every_system_call_tracepoint(self):

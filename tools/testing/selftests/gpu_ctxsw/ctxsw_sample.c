@@ -71,7 +71,8 @@ GPU_TEST(timer, each_switch_has_its_owner_and_time)
 			samples[n++] = *sample;
 	} while (more);
 	ASSERT_EQ(n, switches);
-	sort_by_turn(clients, 4);
+	if (gpu_is_gp10b())
+		sort_by_turn(clients, 4);
 
 	/* The first switch is shorter than the rest, as it has nothing to save. */
 	start = clients[0]->result.first_start_ns + clients[0]->offset;
@@ -81,6 +82,9 @@ GPU_TEST(timer, each_switch_has_its_owner_and_time)
 		ASSERT_EQ(samples[i].pid, clients[i % 4]->pid);
 		ASSERT_EQ(samples[i].tid, samples[i].pid);
 		ASSERT_EQ(samples[i].addr, clients[i % 4]->pointer);
+		/* The test device's instance blocks lie side by side. */
+		if (!gpu_is_gp10b())
+			ASSERT_EQ(samples[i].addr, samples[0].addr + i % 4);
 		ASSERT_EQ(samples[i].header.misc, PERF_RECORD_MISC_USER);
 		ASSERT_EQ(samples[i].period, 1);
 		if (llabs((long long)samples[i].time - truth) > worst)
