@@ -59,13 +59,20 @@ static void send_all(int link, const char *data, size_t size)
 	}
 }
 
+void link_await_host(void)
+{
+	usleep(1000);
+}
+
 static void receive_all(int link, char *data, size_t size)
 {
 	while (size) {
 		ssize_t done = read(link, data, size);
 
-		if (done <= 0)
+		if (done < 0)
 			err(1, "reading from the host");
+		if (!done)
+			link_await_host();
 		data += done;
 		size -= done;
 	}

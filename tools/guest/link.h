@@ -46,6 +46,8 @@ bool link_exists(void);
 
 /* These end the program if they fail. */
 int link_open(enum link_port port);
+/* After a resume, a port shows a hang-up until the host has answered. Give that some time. */
+void link_await_host(void);
 void link_send(int link, enum link_type type, const void *data, size_t size);
 struct link_message link_receive(int link);
 

@@ -253,10 +253,12 @@ static unsigned char relay(pid_t command)
 		}
 		if (polled[INPUT].revents)
 			relay_input();
-		if (polled[HOST_INPUT].revents)
+		if (polled[HOST_INPUT].revents & POLLIN)
 			receive_input();
-		if (polled[HOST].revents)
+		if (polled[HOST].revents & POLLIN)
 			serve_host(command);
+		if ((polled[HOST].revents | polled[HOST_INPUT].revents) & POLLHUP)
+			link_await_host();
 		if (polled[CHILDREN].revents)
 			status = reap(command);
 	}
