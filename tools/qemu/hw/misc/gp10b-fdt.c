@@ -4,6 +4,7 @@
  *
  * On a Tegra, a system controller provides the GPU's clocks, reset line and
  * power domain. Here the clocks are fixed, and a node of our own has the rest.
+ * Since Linux 7.3 nouveau also wants the Tegra's power management controller.
  */
 
 #include "qemu/osdep.h"
@@ -21,15 +22,28 @@ static uint32_t add_phandle(void *fdt, const char *node)
     return phandle;
 }
 
+static void add_pmc(void *fdt, const char *parent, uint32_t base, uint32_t size)
+{
+    static const char names[] = "pmc\0wake\0aotag\0scratch";
+    g_autofree char *node = g_strdup_printf("%s/pmc@%x", parent, base);
+    uint32_t each = size / 4;
+
+    qemu_fdt_add_subnode(fdt, node);
+    qemu_fdt_setprop_string(fdt, node, "compatible", "nvidia,tegra186-pmc");
+    qemu_fdt_setprop_cells(fdt, node, "reg", base, each, base + each, each,
+                           base + 2 * each, each, base + 3 * each, each);
+    qemu_fdt_setprop(fdt, node, "reg-names", names, sizeof(names));
+}
+
 void gp10b_add_fdt_nodes(void *fdt, const char *parent, PlatformBusDevice *bus,
                          int irq_start, SysBusDevice *gpu)
 {
     static const char clock_names[] = "gpu\0pwr";
-    uint32_t base[GP10B_BOARD + 1], size[GP10B_BOARD + 1], clock, board;
+    uint32_t base[GP10B_WINDOWS], size[GP10B_WINDOWS], clock, board;
     g_autofree char *board_node = NULL;
     g_autofree char *node = NULL;
 
-    for (int i = 0; i <= GP10B_BOARD; i++) {
+    for (int i = 0; i < GP10B_WINDOWS; i++) {
         base[i] = platform_bus_get_mmio_addr(bus, gpu, i);
         size[i] = memory_region_size(sysbus_mmio_get_region(gpu, i));
     }
@@ -39,6 +53,8 @@ void gp10b_add_fdt_nodes(void *fdt, const char *parent, PlatformBusDevice *bus,
     qemu_fdt_setprop_cell(fdt, CLOCK_NODE, "#clock-cells", 0);
     qemu_fdt_setprop_cell(fdt, CLOCK_NODE, "clock-frequency", 204000000);
     clock = add_phandle(fdt, CLOCK_NODE);
+
+    add_pmc(fdt, parent, base[GP10B_PMC], size[GP10B_PMC]);
 
     board_node = g_strdup_printf("%s/power-controller@%x", parent,
                                  base[GP10B_BOARD]);

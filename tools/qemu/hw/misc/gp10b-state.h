@@ -76,6 +76,7 @@ struct Gp10bState {
 
     MemoryRegion bar0;
     MemoryRegion bar1;
+    MemoryRegion pmc;
     qemu_irq irq;
     GHashTable *registers;
     /* The board's power domain is on. */

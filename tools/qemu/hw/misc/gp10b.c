@@ -216,6 +216,23 @@ static const MemoryRegionOps bar1_ops = {
     .valid.max_access_size = 4,
 };
 
+/* With a power domain, nouveau makes no use of the controller. */
+static uint64_t pmc_read(void *opaque, hwaddr offset, unsigned size)
+{
+    return 0;
+}
+
+static void pmc_write(void *opaque, hwaddr offset, uint64_t value,
+                      unsigned size)
+{
+}
+
+static const MemoryRegionOps pmc_ops = {
+    .read = pmc_read,
+    .write = pmc_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+};
+
 static void gp10b_update(CtxswState *s)
 {
     Gp10bState *g = container_of(s, Gp10bState, engine);
@@ -269,9 +286,11 @@ static void gp10b_init(Object *obj)
     /* BAR 1 has half its real size, so that virt's platform bus holds all. */
     memory_region_init_io(&g->bar0, obj, &bar0_ops, g, "gp10b-bar0", 16 * MiB);
     memory_region_init_io(&g->bar1, obj, &bar1_ops, g, "gp10b-bar1", 8 * MiB);
+    memory_region_init_io(&g->pmc, obj, &pmc_ops, g, "gp10b-pmc", 256 * KiB);
     sysbus_init_mmio(device, &g->bar0);
     sysbus_init_mmio(device, &g->bar1);
     sysbus_init_mmio(device, &g->engine.sched_bar);
+    sysbus_init_mmio(device, &g->pmc);
     sysbus_init_irq(device, &g->irq);
 }
 

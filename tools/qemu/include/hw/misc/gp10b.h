@@ -10,8 +10,11 @@
 
 #define TYPE_GP10B "gp10b"
 
-/* Its windows: NVIDIA's two, and the power switch and scheduler of our own */
-enum { GP10B_BAR0, GP10B_BAR1, GP10B_BOARD };
+/*
+ * Its windows: NVIDIA's two, the power switch and scheduler of our own, and
+ * the Tegra's power management controller
+ */
+enum { GP10B_BAR0, GP10B_BAR1, GP10B_BOARD, GP10B_PMC, GP10B_WINDOWS };
 
 void gp10b_add_fdt_nodes(void *fdt, const char *parent, PlatformBusDevice *bus,
                          int irq_start, SysBusDevice *gpu);
