@@ -23,7 +23,7 @@ help:
 	@echo '                         stress the debug kernels, and fuzz the tools'
 	@echo 'make coverage            measure how much of the drivers "make test" runs'
 	@echo 'make docs                build the manual, in dist/manual/'
-	@echo 'make dist                write a source tarball and a patch series, in dist/'
+	@echo 'make dist                write a source tarball and patch series, in dist/'
 	@echo 'make update              forget the downloads, so that Debian'"'"'s newest are used'
 	@echo
 	@echo 'For this machine, not for a guest:'
@@ -37,7 +37,7 @@ help:
 	@echo
 	@echo 'scripts/vm --help        run your own command in a guest'
 	@echo 'scripts/perf report      report on this machine what a guest has recorded'
-	@echo 'scripts/install TREE     put the drivers into your Linux 6.12 tree'
+	@echo 'scripts/install TREE     put the drivers into your Linux 6.12 or 7.3 tree'
 	@echo
 	@echo 'KERNEL_SRC=DIR and QEMU_SRC=DIR use your sources in place of Debian'"'"'s.'
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from . import Error, cache, host
+from . import cache, host
 from .step import Step
 
 SUITE = "trixie"
@@ -80,14 +80,6 @@ class Apt:
     def run(self, tool: str, *arguments: str, cwd: Path | None = None) -> str:
         """Run apt-get or apt-cache."""
         return self.step.run(tool, "-c", self.home / "apt.conf", *arguments, cwd=cwd)
-
-    def newest(self, pattern: str) -> str:
-        """Return the package that a pattern matches with the highest number in its name."""
-        names = re.findall(rf"^({pattern}) - ", self.run("apt-cache", "search", "-n", pattern),
-                           re.M)
-        if not names:
-            raise Error(f"Debian {SUITE} has no package like {pattern}")
-        return str(max(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)]))
 
     def download(self, packages: Sequence[str], dependencies: bool = False,
                  skip: Collection[str] = ()) -> Iterator[Path]:

@@ -33,9 +33,14 @@ def _draft(path: Path, data: bytes, undo: contextlib.ExitStack) -> Path:
     return draft
 
 
-def apply(tree: Path, contents: Contents) -> list[Path]:
-    """Give files their contents, and list those that this changed."""
-    changed = [name for name, data in contents.items() if _differs(tree / name, data)]
+def differing(tree: Path, contents: Contents) -> list[Path]:
+    """List the files that apply() would change."""
+    return [name for name, data in contents.items() if _differs(tree / name, data)]
+
+
+def apply(tree: Path, contents: Contents) -> None:
+    """Give files their contents."""
+    changed = differing(tree, contents)
 
     # Whatever can fail, a full disk above all, fails before the first rename.
     with contextlib.ExitStack() as undo:
@@ -59,7 +64,6 @@ def apply(tree: Path, contents: Contents) -> list[Path]:
                 (tree / name).unlink()
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return changed
 
 
 def remove_if_empty(folders: Iterable[Path]) -> list[Path]:

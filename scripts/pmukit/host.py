@@ -9,6 +9,9 @@ import sys
 from . import CONSOLE, Error, cache, say
 from .step import Step
 
+# What our tools need where they are built for this machine itself
+TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev", "lld")
+
 
 def _missing(packages: tuple[str, ...]) -> list[str]:
     listing = subprocess.run(["dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n", *packages],

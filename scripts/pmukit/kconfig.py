@@ -2,6 +2,7 @@
 """Reads kernel configurations, and merges our fragments."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import TOP, Error, cache
@@ -38,21 +39,25 @@ def write(path: Path, *configs: Config) -> None:
 
 def additions() -> list[str]:
     """List what can follow the name of one of our kernels, after a plus sign."""
-    return sorted(path.stem for path in (CONFIGS / "additions").iterdir())
+    return sorted(path.stem for path in (CONFIGS / "additions").iterdir()
+                  if "@" not in path.name)
 
 
-def wanted(machine: Machine, name: str) -> Config:
-    """Merge the fragments of one of our kernels; the variant's own wins."""
-    variant, *added = name.split("+")
+def wanted(machine: Machine, variant: str, added: Iterable[str], series: str) -> Config:
+    """Merge the fragments of one of our kernels; the variant's own wins.
+
+    A fragment such as base@7.3.config amends base.config for that series of Linux.
+    """
     folders = ["common", machine.name, *(["debug"] if variant == "debug" else [])]
     chooses_drivers = variant in ("demo", "peer", "off") or variant.startswith("only-")
+    stems = ["base", *([] if variant == "demo" else ["full"]),
+             *([] if chooses_drivers else ["pmukit"]), variant]
     config: Config = {}
-    for stem in ("base", *([] if variant == "demo" else ["full"]),
-                 *([] if chooses_drivers else ["pmukit"]), variant):
-        for fragment in cache.files(*(CONFIGS / folder / f"{stem}.config" for folder in folders)):
+    for name in (*(f"{folder}/{stem}" for stem in stems for folder in folders),
+                 *(f"additions/{addition}" for addition in added)):
+        for fragment in cache.files(CONFIGS / f"{name}.config",
+                                    CONFIGS / f"{name}@{series}.config"):
             config |= read(fragment)
-    for addition in added:
-        config |= read(CONFIGS / f"additions/{addition}.config")
     return config
 
 

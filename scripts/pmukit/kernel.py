@@ -2,20 +2,22 @@
 """Builds the guests' kernels: ours, its variants, and the peer."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from . import TOP, Error, cache, host, install, kconfig, sources
+from . import TOP, Error, cache, host, install, kconfig, parts, sources
 from .kconfig import CONFIGS, Config
 from .machine import Machine
 from .step import JOBS, Step
 
 # The out-of-tree drivers of the emulated GPUs
 MODULES = TOP / "tools/testing/modules"
-PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "pahole",
-            "rsync", "zlib1g-dev")
+PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "openssl",
+            "pahole", "rsync", "zlib1g-dev")
 # The demo shows no costs, and needs the kernel's source lines and types but not where its
 # variables are, so it does without the compiler's slowest passes. -O1 would be simpler, but
 # Linux's compile-time assertions need -O2.
@@ -23,8 +25,33 @@ DEMO_OPTIONS = ("KCFLAGS=-fno-var-tracking -fno-schedule-insns -fno-schedule-ins
                 "-fno-expensive-optimizations -fno-tree-pre -fno-code-hoisting -fno-ipa-icf "
                 "-fno-rerun-cse-after-loop -fira-region=one",)
 # All that decides what scripts/install does to a kernel
-INSTALLED = [Path(install.__file__), *(install.PATCHES / series for series in install.OLDEST),
-             *(TOP / path for path in install.LAYOUT if not path.startswith("Documentation"))]
+INSTALLED = [Path(install.__file__), Path(parts.__file__), parts.PATCHES, parts.KCONFIG,
+             parts.KUNIT,
+             *(TOP / path for path in parts.COPIED if not path.startswith("Documentation"))]
+
+
+class Name(NamedTuple):
+    """One of our kernels, as in "debug+amdgpu@7.3"."""
+
+    variant: str
+    additions: tuple[str, ...] = ()
+    # As for sources.linux()
+    version: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Name":
+        """Take a name apart."""
+        build, _, version = text.partition("@")
+        variant, *additions = dict.fromkeys(build.split("+"))
+        return cls(variant, tuple(additions), version)
+
+    @property
+    def suffix(self) -> str:
+        """Return what tells the version."""
+        return f"@{self.version}" if self.version else ""
+
+    def __str__(self) -> str:
+        return "+".join([self.variant, *self.additions]) + self.suffix
 
 
 def _is_slight(variant: str) -> bool:
@@ -38,8 +65,19 @@ def variants(machine: Machine) -> list[str]:
     return ["ours", "debug", "demo", "peer", "coverage", *sorted(slight)]
 
 
-def _source(machine: Machine, variant: str) -> Path:
-    return machine.peer() if variant == "peer" else sources.linux()
+def _resolve(machine: Machine, kernel: str) -> Name:
+    """Give a kernel the one name under which it is cached."""
+    name = Name.parse(kernel)
+    if (name.variant not in (*variants(machine), *machine.unbooted_variants) or
+            not set(name.additions) <= set(kconfig.additions())):
+        raise Error(f"{machine.name} has no kernel '{kernel}'; valid kernels: "
+                    f"{', '.join(variants(machine))}, each also with "
+                    f"+{' or +'.join(kconfig.additions())}")
+    if name.variant == "peer" and not name.version:
+        return name._replace(version=machine.peer)
+    if name.version == sources.LONGTERM and not os.environ.get("KERNEL_SRC"):
+        name = name._replace(version="")
+    return name
 
 
 def object_target(file: str | Path) -> str:
@@ -95,8 +133,8 @@ def _prepare(step: Step, tree: Path, variant: str) -> None:
     if variant != "peer":
         step.run(TOP / "scripts/install", tree)
     if variant == "coverage":
-        for _, file in install.files():
-            if file.name == "Makefile" and file.parent.name != "tests":
+        for file in parts.files():
+            if file.name == "Makefile" and file.parent.name != "tests" and (tree / file).exists():
                 (tree / file).write_text((tree / file).read_text() + "GCOV_PROFILE := y\n")
 
 
@@ -116,15 +154,15 @@ def _objects(step: Step, name: str, additions: list[str]) -> Path:
 def configured(step: Step, machine: Machine, kernel: str,
                custom: Config | None = None) -> Iterator[Tree]:
     """Lend a kernel's build tree, with our current code installed and configured."""
-    variant, *additions = kernel.split("+")
-    name = f"linux-{machine.name}-{'ours' if _is_slight(variant) else variant}"
-    pristine = _source(machine, variant) / "tree"
+    variant, additions, version = chosen = _resolve(machine, kernel)
+    name = f"linux-{machine.name}-{'ours' if _is_slight(variant) else variant}{chosen.suffix}"
+    pristine = sources.linux(version) / "tree"
     host.require(*PACKAGES, machine.compiler_package)
     with cache.lock(f"{name}-tree"):
         source = cache.patched_tree(step, name, pristine, lambda new: _prepare(step, new, variant))
-        objects = _objects(step, name, additions + ["custom"] * bool(custom))
+        objects = _objects(step, name, [*additions, *["custom"] * bool(custom)])
         tree = Tree(step, machine, source, objects, DEMO_OPTIONS if variant == "demo" else ())
-        wanted = kconfig.wanted(machine, kernel)
+        wanted = kconfig.wanted(machine, variant, additions, parts.series_of(pristine))
         kconfig.write(objects / "wanted.config", wanted, custom or {})
         tree.make(f"KCONFIG_ALLCONFIG={objects / 'wanted.config'}", "allnoconfig")
 
@@ -158,15 +196,9 @@ def _compile(tree: Tree, out: Path) -> None:
 def build(machine: Machine, kernel: str, custom: Config | None = None) -> Path:
     """Return a folder with a kernel as "image", its vmlinux, config and modules/.
 
-    `kernel` is a variant and any additions, as in "debug+amdgpu". `custom` is what the user
-    adds to that configuration.
+    `kernel` is the text of a Name. `custom` is what the user adds to that configuration.
     """
-    variant, *additions = kernel.split("+")
-    if (variant not in (*variants(machine), *machine.unbooted_variants) or
-            not set(additions) <= set(kconfig.additions())):
-        raise Error(f"{machine.name} has no kernel '{kernel}'; valid kernels: "
-                    f"{', '.join(variants(machine))}, each also with "
-                    f"+{' or +'.join(kconfig.additions())}")
+    variant, additions, version = chosen = _resolve(machine, kernel)
 
     def make(step: Step, out: Path) -> None:
         with configured(step, machine, kernel, custom) as tree:
@@ -176,14 +208,15 @@ def build(machine: Machine, kernel: str, custom: Config | None = None) -> Path:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(notes, copy)
 
-    source = _source(machine, variant)
-    inputs: list[str | Path] = [cache.identity(source), machine.image,
-                                repr(kconfig.wanted(machine, kernel)), repr(custom or {})]
+    source = sources.linux(version)
+    wanted = kconfig.wanted(machine, variant, additions, parts.series_of(source / "tree"))
+    inputs: list[str | Path] = [cache.identity(source), machine.image, repr(wanted),
+                                repr(custom or {})]
     if variant == "demo":
         inputs += DEMO_OPTIONS
     if variant != "peer":
         inputs += [*INSTALLED, MODULES]
-    name = f"linux-{machine.name}-{kernel}{'-custom' if custom else ''}"
+    name = f"linux-{machine.name}-{chosen}{'-custom' if custom else ''}"
     if sources.is_own(source):
         # Each edit of the user's tree outdates the kernel before it for good.
         return cache.product(f"{name}-{source.parent.name}", inputs, ["image", "config"], make, 1)

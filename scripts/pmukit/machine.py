@@ -92,13 +92,13 @@ class Machine:
     image: str
     # A pattern for the first bytes of the images that QEMU boots here; see prebuilt.py
     image_magic: bytes
-    # The source of the --peer kernel.
-    peer: Callable[[], Path]
     qemu_target: str
     max_cpus: int
     keys: tuple[Key, ...]
     qemu_arguments: Callable[[Settings], list[str]]
     kernel_arguments: Callable[[Settings], list[str]]
+    # The version of the --peer kernel, if the usual one has nothing to compare with
+    peer: str = ""
     # In MiB
     max_memory: int = 1 << 17
     # The Debian release that the guest's programs come from

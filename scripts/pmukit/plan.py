@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads and runs the files "plan" below tools/testing. Each line is a tier and a command."""
+"""Reads and runs the files "plan" below tools/testing. Each line is a tier and a command.
+
+The command "repeat MACHINE OPTION..." stands for every quick run of scripts/vm on that
+machine, with those options added.
+"""
 
 import os
 import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 
 from . import TOP, Error, tap
@@ -15,16 +19,28 @@ from .step import JOBS, tied
 TIERS = ("quick", "full", "bench", "stress")
 
 
-def commands(tiers: Sequence[str], words: Sequence[str] = ()) -> list[str]:
-    """List the commands of some tiers that have all of some words."""
-    found = []
+def _lines() -> Iterator[tuple[str, str]]:
     for plan in sorted(TOP.glob("tools/testing/**/plan")):
         for line in plan.read_text().replace("\\\n", " ").splitlines():
             tier, _, command = " ".join(line.split()).partition(" ")
             if tier and not tier.startswith("#") and tier not in TIERS:
                 raise Error(f"{plan}: '{tier}' is not one of {', '.join(TIERS)}")
-            if tier in tiers and all(word in command for word in words):
-                found.append(command)
+            yield tier, command
+
+
+def _expand(command: str) -> list[str]:
+    if not command.startswith("repeat "):
+        return [command]
+    _, name, options = command.split(" ", 2)
+    start = f"scripts/vm {name} "
+    return [f"{start}{options} {other.removeprefix(start)}" for tier, other in _lines()
+            if tier == "quick" and other.startswith(start)]
+
+
+def commands(tiers: Sequence[str], words: Sequence[str] = ()) -> list[str]:
+    """List the commands of some tiers that have all of some words."""
+    found = [command for tier, line in _lines() if tier in tiers for command in _expand(line)
+             if all(word in command for word in words)]
     if not found:
         raise Error("no planned command matches")
     return found

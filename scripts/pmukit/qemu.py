@@ -26,11 +26,17 @@ def _patch(step: Step, tree: Path) -> None:
                  "-i", patch, cwd=tree)
 
 
+def environment() -> dict[str, str]:
+    """Return the variables for QEMU's build, which needs a newer meson than Debian 12 has."""
+    meson = sources.packages("meson", ["meson"]) / "tree/usr"
+    return {"PYTHONPATH": str(meson / "lib/python3/dist-packages"),
+            "PATH": f"{meson}/bin:/usr/bin:/bin"}
+
+
 def build(target: str) -> Path:
     """Return a folder with qemu-system-TARGET."""
     source = sources.qemu()
-    # QEMU 10.0 needs a newer meson than Debian 12 has.
-    meson = sources.packages("meson", ["meson"]) / "tree/usr"
+    env = environment()
     program = f"qemu-system-{target}"
     # All targets share one build folder, since they have most objects in common.
     options = [*OPTIONS, "--target-list=" + ",".join(f"{name}-softmmu" for name in TARGETS),
@@ -38,11 +44,9 @@ def build(target: str) -> Path:
 
     def make(step: Step, out: Path) -> None:
         host.require(*PACKAGES)
-        env = {"PYTHONPATH": str(meson / "lib/python3/dist-packages"),
-               "PATH": f"{meson}/bin:/usr/bin:/bin"}
         with cache.lock("qemu-tree"):
             tree = cache.patched_tree(step, "qemu", source / "tree", lambda t: _patch(step, t))
-            objects = cache.work(f"qemu/build-{cache.digest([*options, str(meson)])}")
+            objects = cache.work(f"qemu/build-{cache.digest([*options, *env.values()])}")
             # configure writes config.status last, so an interrupted one runs again.
             if not (objects / "config.status").exists():
                 step.run(tree / "configure", *options, cwd=cache.fresh(objects), env=env)

@@ -6,6 +6,7 @@ Each is a product holding tree/ and a file, VERSION, that says what was taken.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,7 +14,9 @@ from pathlib import Path
 from . import Error, cache, debian, host
 from .step import Step
 
-LINUX_SERIES = "6.12"
+# The series of Linux that scripts/patches/ has patches for. Tests use the first unless told.
+LINUX_SERIES = ("6.12", "7.3")
+LONGTERM, MAINLINE = LINUX_SERIES
 QEMU_SERIES = "10.0"
 SELFTESTS = "tools/testing/selftests"
 # The files there that our selftests need
@@ -65,27 +68,56 @@ def is_own(source: Path) -> bool:
     return source.parent.name.startswith("own-")
 
 
-def _linux(name: str, pattern: str) -> Path:
+def _unpack_linux(step: Step, archive: Path, out: Path) -> None:
+    (out / "tree").mkdir()
+    step.run("tar", "-xf", archive, "--strip-components=1", "--no-same-owner", "-C", out / "tree")
+    shutil.rmtree(out / "download")
+
+
+def _newest_of(series: str) -> Path:
+    package = f"linux-source-{series}"
+
     def fetch(step: Step, out: Path) -> None:
         with debian.apt(step) as apt:
-            (out / "VERSION").write_text(apt.unpack([apt.newest(pattern)], out / "deb"))
-        (out / "tree").mkdir()
-        step.run("tar", "-xf", next(out.glob("deb/usr/src/linux-source-*.tar.xz")),
-                 "--strip-components=1", "--no-same-owner", "-C", out / "tree")
-        shutil.rmtree(out / "deb")
+            (out / "VERSION").write_text(apt.unpack([package], out / "download"))
+        _unpack_linux(step, out / f"download/usr/src/{package}.tar.xz", out)
 
-    return cache.product(f"debian-{name}", [pattern], ["VERSION", "tree/Makefile"], fetch)
+    name = "debian-linux" if series == LONGTERM else f"debian-linux-{series}"
+    return cache.product(name, [package], ["VERSION", "tree/Makefile"], fetch)
 
 
-def linux() -> Path:
-    """Return the Linux that our drivers go into."""
-    return (_own("KERNEL_SRC", "linux", "kernel/events/core.c") or
-            _linux("linux", f"linux-source-{LINUX_SERIES}"))
+def _release(release: str) -> Path:
+    """Older releases are only in source packages. This leaves out Debian's own patches."""
+    def fetch(step: Step, out: Path) -> None:
+        with debian.apt(step) as apt:
+            known = re.findall(r"^Version: (([\d.]+)-\S+)$",
+                               apt.run("apt-cache", "showsrc", "--only-source", "linux"), re.M)
+            versions = {upstream: version for version, upstream in known
+                        if upstream.startswith(f"{release.rpartition('.')[0]}.")}
+            if release not in versions:
+                raise Error(f"Debian has no Linux {release}; it has {', '.join(versions)}")
+            apt.run("apt-get", "source", "--download-only", "--only-source",
+                    f"linux={versions[release]}", cwd=cache.fresh(out / "download"))
+        (out / "VERSION").write_text(f"linux_{release}.orig\n")
+        _unpack_linux(step, out / f"download/linux_{release}.orig.tar.xz", out)
+
+    return cache.product(f"debian-linux-{release}", [release], ["VERSION", "tree/Makefile"], fetch)
 
 
-def mainline() -> Path:
-    """Return the newest Linux that Debian has for our suite."""
-    return _linux("mainline", r"linux-source-[0-9]+\.[0-9]+")
+def check_version(version: str) -> None:
+    """Refuse what linux() would not understand."""
+    if not any(re.fullmatch(rf"{re.escape(series)}(\.[0-9]{{1,4}})?", version)
+               for series in LINUX_SERIES):
+        raise Error(f"there are no patches for Linux '{version}'; valid versions: "
+                    f"{', '.join(LINUX_SERIES)}, or one of their releases, such as 6.12.38")
+
+
+def linux(version: str = "") -> Path:
+    """Return the newest release of a series, or a given one. The default may be the user's."""
+    if not version:
+        return _own("KERNEL_SRC", "linux", "kernel/events/core.c") or _newest_of(LONGTERM)
+    check_version(version)
+    return _newest_of(version) if version in LINUX_SERIES else _release(version)
 
 
 def qemu() -> Path:

@@ -35,7 +35,7 @@ class Guest:
 
     machine: Machine
     # One of our variants, or the user's own
-    kernel: str | Prebuilt
+    kernel: kernel.Name | Prebuilt
     # What the user adds to a variant's configuration
     config: kconfig.Config
     packages: list[str]
@@ -94,8 +94,8 @@ def _build(spec: Guest) -> tuple[Path, list[str]]:
     def build_kernel() -> Path:
         if isinstance(chosen, Prebuilt):
             return prebuilt.folder(machine, chosen, guest.programs(machine))
-        parts = dict.fromkeys([*chosen.split("+"), *machine.kernel_additions(spec.settings)])
-        return kernel.build(machine, "+".join(parts), spec.config)
+        additions = *chosen.additions, *machine.kernel_additions(spec.settings)
+        return kernel.build(machine, str(chosen._replace(additions=additions)), spec.config)
 
     root, programs, linux, _ = together(lambda: rootfs.extended(machine, spec.packages),
                                         lambda: guest.programs(machine), build_kernel,
@@ -122,7 +122,7 @@ def _arguments(spec: Guest, job: Job) -> list[str]:
     if spec.gdb:
         # The addresses have to be those in vmlinux.
         append.append("nokaslr")
-    if spec.kernel == "coverage" and os.environ.get(COVERAGE):
+    if spec.kernel == kernel.Name("coverage") and os.environ.get(COVERAGE):
         counts = tempfile.mkdtemp(prefix=f"{machine.name}.", dir=os.environ[COVERAGE])
         arguments += _share("coverage", Path(counts), True)
         # Linux hands to process 1 what it does not know.

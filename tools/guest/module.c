@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "module.h"
@@ -30,15 +32,18 @@ static void find_parameters(const char *path, char parameters[MAX_LINE + 1])
 }
 
 /*
- * The emulated MI210 can be reset only as a PCI function, which is method 5. amdgpu
- * discards that value at its probe, and without it would call into a power controller
- * that is not there.
+ * The emulated MI210 can be reset only as a PCI function, which is method 5, and 6 in
+ * Linux 7.3. amdgpu discards that value at its probe, and without it would call into a
+ * power controller that is not there.
  */
 static int choose_amdgpu_reset(void)
 {
 	FILE *file = fopen("/sys/module/amdgpu/parameters/reset_method", "w");
+	struct utsname system;
 
-	return !file || fputs("5", file) < 0 || fclose(file) ? errno : 0;
+	uname(&system);
+	return !file || fputs(atoi(system.release) < 7 ? "5" : "6", file) < 0 || fclose(file) ?
+	       errno : 0;
 }
 
 int module_load(const char *path)

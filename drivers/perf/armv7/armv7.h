@@ -9,6 +9,7 @@
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/percpu.h>
+#include <linux/perf/backports.h>
 #include <linux/perf_event.h>
 #include <linux/platform_device.h>
 
@@ -234,7 +235,8 @@ bool v7_selftest_suniden(const struct cpumask *cpus);
 
 /* topology.c */
 int v7_affinity_cpu(struct device_node *node, int index);
-void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int ppi);
+void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed,
+		  const struct cpumask *wired);
 
 /* irq.c */
 int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev);

@@ -131,7 +131,7 @@ static int v7_event_init(struct perf_event *event)
 	if (v7_event_is_prohibited(pmu, event, code))
 		return v7_refuse(-EOPNOTSUPP, "Secure state prohibits counting in this mode");
 
-	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
+	ev = kzalloc_obj(*ev);
 	if (!ev)
 		return -ENOMEM;
 	ev->type = code;

@@ -32,13 +32,14 @@ int v7_irq_parse(struct v7_pmu *pmu, struct platform_device *pdev)
 {
 	int listed = of_count_phandle_with_args(pdev->dev.of_node, V7_AFFINITY, NULL);
 	int count = platform_irq_count(pdev), ppi = 0, cpu;
+	const struct cpumask *wired = cpu_possible_mask;
 
 	if (count < 0)
 		return count;
 	if (count == 1 && irq_is_percpu_devid(platform_get_irq(pdev, 0)))
-		ppi = platform_get_irq(pdev, 0);
+		ppi = platform_get_irq_affinity(pdev, 0, &wired);
 
-	v7_find_cpus(pmu, &pdev->dev, listed, ppi);
+	v7_find_cpus(pmu, &pdev->dev, listed, wired);
 	if (!cpumask_intersects(&pmu->cpus, cpu_online_mask))
 		return -ENODEV;
 

@@ -203,6 +203,5 @@ static enum hrtimer_restart v7_poll_timer(struct hrtimer *timer)
  */
 void v7_poll_init(struct v7_cpu *cpu)
 {
-	hrtimer_init(&cpu->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	cpu->timer.function = v7_poll_timer;
+	hrtimer_setup(&cpu->timer, v7_poll_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 }

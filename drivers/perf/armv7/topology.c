@@ -80,9 +80,10 @@ static void v7_add_unlisted_cpus(struct v7_pmu *pmu, int listed)
  * @pmu: The PMU
  * @dev: Its device
  * @listed: The number of entries in its interrupt-affinity
- * @ppi: Its per-CPU interrupt, or 0
+ * @wired: The CPUs that its interrupt can reach
  */
-void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int ppi)
+void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed,
+		  const struct cpumask *wired)
 {
 	int cpu;
 
@@ -95,8 +96,7 @@ void v7_find_cpus(struct v7_pmu *pmu, struct device *dev, int listed, int ppi)
 		if (!cpumask_empty(&pmu->cpus))
 			v7_add_unlisted_cpus(pmu, cpumask_first(&pmu->cpus));
 	} else {
-		if (!ppi || irq_get_percpu_devid_partition(ppi, &pmu->cpus))
-			cpumask_copy(&pmu->cpus, cpu_possible_mask);
+		cpumask_copy(&pmu->cpus, wired);
 		v7_keep_compatible_cpus(pmu, dev);
 	}
 

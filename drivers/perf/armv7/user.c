@@ -69,7 +69,7 @@ int v7_user_attach(struct perf_event *event)
 
 	reader = v7_user_lock_current();
 	if (!reader) {
-		reader = kzalloc(sizeof(*reader), GFP_KERNEL);
+		reader = kzalloc_obj(*reader);
 		if (!reader) {
 			v7_user_unlock();
 			return -ENOMEM;
@@ -217,7 +217,7 @@ static int v7_user_access_handler(const struct ctl_table *table, int write, void
 	return err;
 }
 
-static struct ctl_table v7_user_sysctl[] = {
+static const struct ctl_table v7_user_sysctl[] = {
 	{
 		.procname = "perf_user_access",
 		.data = &v7_user_access,

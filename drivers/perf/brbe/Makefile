@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-$(CONFIG_ARM64_BRBE) += arm_brbe.o
-arm_brbe-y := filter.o hw.o pmu.o record.o snapshot.o
-
-# A snapshot is taken from tracing programs, which must not be attached to it.
+obj-y += control.o
+obj-y += filter.o read.o record.o sample.o
+obj-y += snapshot.o
+obj-$(CONFIG_ARM64_BRBE_KUNIT_TEST) += tests/
+# A snapshot is taken from tracing programs, which must not be attached to record.o.
 CFLAGS_REMOVE_record.o = $(CC_FLAGS_FTRACE)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns an event's branch_sample_type into the values of BRBCR and BRBFCR.
+ * Turns an event's branch_sample_type into the records that it may see.
  */
 #include <linux/array_size.h>
 #include <linux/perf_event.h>
@@ -8,11 +8,6 @@
 #include "filter.h"
 
 #define BRBE_CALLS	(BIT_ULL(BRBE_TYPE_DIRCALL) | BIT_ULL(BRBE_TYPE_INDCALL))
-
-/* The bits of branch_sample_type that select no type of branch */
-#define BRBE_MODIFIERS	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS | \
-			 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_TYPE_SAVE | \
-			 PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_PRIV_SAVE)
 
 static const struct {
 	u64 request;
@@ -26,27 +21,6 @@ static const struct {
 	{ PERF_SAMPLE_BRANCH_COND,	 BIT_ULL(BRBE_TYPE_CONDDIR) },
 	{ PERF_SAMPLE_BRANCH_IND_JUMP,	 BIT_ULL(BRBE_TYPE_INDIRECT) },
 };
-
-/**
- * brbe_filter_supported() - Tell whether BRBE can give what an event asks for.
- * @attr: The attributes of an event that has a branch stack.
- *
- * Return: true if it can.
- */
-bool brbe_filter_supported(const struct perf_event_attr *attr)
-{
-	u64 requests = attr->branch_sample_type & ~BRBE_MODIFIERS;
-
-	/* Guests are never recorded, and neither is a hypervisor above us. */
-	if (attr->exclude_host || (attr->exclude_user && attr->exclude_kernel))
-		return false;
-	if (!requests)
-		return false;
-
-	for (int i = 0; i < ARRAY_SIZE(brbe_requests); i++)
-		requests &= ~brbe_requests[i].request;
-	return !requests;
-}
 
 /**
  * brbe_filter_from_perf() - Make an event's filter.
@@ -80,43 +54,4 @@ struct brbe_filter brbe_filter_from_perf(u64 branch_sample_type, bool vhe)
 		filter.control |= BRBCR_MPRED;
 
 	return filter;
-}
-
-/**
- * brbe_filter_brbcr() - Work out the part of a filter that BRBCR applies.
- * @filter: The filter.
- *
- * Return: The register's value, without BRBCR_FZP.
- */
-u64 brbe_filter_brbcr(struct brbe_filter filter)
-{
-	/* Nothing reads the time stamp, but a TS of 0 is reserved. */
-	return filter.control | BRBCR_TS_VIRTUAL |
-	       (filter.types & BRBE_EXCEPTIONS ? BRBCR_EXCEPTION : 0) |
-	       (filter.types & BRBE_EXCEPTION_RETURNS ? BRBCR_ERTN : 0);
-}
-
-/**
- * brbe_filter_brbfcr() - Work out the part of a filter that BRBFCR applies.
- * @filter: The filter.
- *
- * Return: The register's value, running and with bank 0 selected.
- */
-u64 brbe_filter_brbfcr(struct brbe_filter filter)
-{
-	static const u32 enable[] = {
-		[BRBE_TYPE_DIRECT]	= BRBFCR_DIRECT,
-		[BRBE_TYPE_INDIRECT]	= BRBFCR_INDIRECT,
-		[BRBE_TYPE_DIRCALL]	= BRBFCR_DIRCALL,
-		[BRBE_TYPE_INDCALL]	= BRBFCR_INDCALL,
-		[BRBE_TYPE_RETURN]	= BRBFCR_RTN,
-		[BRBE_TYPE_CONDDIR]	= BRBFCR_CONDDIR,
-	};
-	u64 brbfcr = 0;
-
-	for (int type = 0; type < ARRAY_SIZE(enable); type++) {
-		if (filter.types & BIT_ULL(type))
-			brbfcr |= enable[type];
-	}
-	return brbfcr;
 }

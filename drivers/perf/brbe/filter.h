@@ -6,8 +6,6 @@
 
 #include "regs.h"
 
-struct perf_event_attr;
-
 /* The types that stay within one exception level */
 #define BRBE_BRANCHES	(BIT_ULL(BRBE_TYPE_DIRECT) | BIT_ULL(BRBE_TYPE_INDIRECT) | \
 			 BIT_ULL(BRBE_TYPE_DIRCALL) | BIT_ULL(BRBE_TYPE_INDCALL) | \
@@ -29,17 +27,12 @@ struct perf_event_attr;
  * struct brbe_filter - The records that an event wants, and what of them.
  * @types: A bit for each value of BRBINF_TYPE.
  * @control: Any of BRBCR_E0BRE, BRBCR_E1BRE, BRBCR_CC and BRBCR_MPRED.
- *
- * What several events want is the bitwise or of their filters.
  */
 struct brbe_filter {
 	u64 types;
 	u64 control;
 };
 
-bool brbe_filter_supported(const struct perf_event_attr *attr);
 struct brbe_filter brbe_filter_from_perf(u64 branch_sample_type, bool vhe);
-u64 brbe_filter_brbcr(struct brbe_filter filter);
-u64 brbe_filter_brbfcr(struct brbe_filter filter);
 
 #endif /* __BRBE_FILTER_H */

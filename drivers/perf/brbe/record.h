@@ -27,6 +27,7 @@ union brbe_record {
 
 static_assert(sizeof(union brbe_record) == sizeof(struct perf_branch_entry));
 
+unsigned int brbe_records_read(union brbe_record *records, unsigned int size, u64 brbfcr);
 void brbe_record_init(void);
 bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter);
 unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,

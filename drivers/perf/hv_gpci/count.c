@@ -204,7 +204,7 @@ static bool gpci_same_query(const struct gpci_query *a, const struct gpci_query 
 
 static struct gpci_source *gpci_get_source(const struct gpci_query *query)
 {
-	struct gpci_source *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
+	struct gpci_source *spare __free(kfree) = kzalloc_obj(*spare);
 	struct hv_gpci_request_buffer *reply __free(kfree) = gpci_buffer_alloc();
 	struct gpci_source *source;
 	unsigned long flags;

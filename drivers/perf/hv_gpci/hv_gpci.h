@@ -7,6 +7,7 @@
 
 #include <linux/bits.h>
 #include <linux/cleanup.h>
+#include <linux/perf/backports.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 

@@ -133,7 +133,7 @@ static int gpci_event_init(struct perf_event *event)
 	if (err)
 		return gpci_refuse(err, "the caller may not open system-wide events");
 
-	counter = kzalloc(sizeof(*counter), GFP_KERNEL);
+	counter = kzalloc_obj(*counter);
 	if (!counter)
 		return -ENOMEM;
 	counter->event = event;

@@ -42,7 +42,7 @@ static int __init gpci_add_event_file(const struct gpci_request *request,
 				      const char *text)
 {
 	static unsigned int count __initdata;
-	struct event_file *file __free(kfree) = kzalloc(sizeof(*file), GFP_KERNEL);
+	struct event_file *file __free(kfree) = kzalloc_obj(*file);
 	char *name __free(kfree) = kasprintf(GFP_KERNEL, "%s_%s%s", request->name, field->name,
 					     suffix);
 	char *content __free(kfree) = kstrdup(text, GFP_KERNEL);
@@ -226,22 +226,24 @@ static struct attribute *interface[] = {
 	NULL
 };
 
+/* The type of a binary attribute, which is const if sysfs takes it so */
+#define gpci_file_t typeof(**((struct attribute_group *)NULL)->bin_attrs)
+
 static ssize_t gpci_topology_file_read(struct file *file, struct kobject *kobj,
-				       struct bin_attribute *attr, char *to, loff_t offset,
-				       size_t size)
+				       gpci_file_t *attr, char *to, loff_t offset, size_t size)
 {
 	return gpci_topology_read((unsigned long)attr->private, file, to, offset, size);
 }
 
 /* These are text, but only a binary attribute can be longer than a page. */
 #define TOPOLOGY_FILE(file, request)				\
-	(&(struct bin_attribute) {				\
+	(&(gpci_file_t) {					\
 		.attr = { .name = #file, .mode = 0444 },	\
-		.read = gpci_topology_file_read,				\
+		.read = gpci_topology_file_read,		\
 		.private = (void *)(request),			\
 	})
 
-static struct bin_attribute *topology[] = {
+static gpci_file_t *topology[] = {
 	TOPOLOGY_FILE(processor_bus_topology, GPCI_BUS_TOPOLOGY),
 	TOPOLOGY_FILE(processor_config, GPCI_PROCESSOR_CONFIG),
 	TOPOLOGY_FILE(affinity_domain_via_virtual_processor, GPCI_VCPU_AFFINITY),
@@ -250,7 +252,7 @@ static struct bin_attribute *topology[] = {
 	NULL
 };
 
-static umode_t gpci_topology_is_visible(struct kobject *kobj, struct bin_attribute *attr, int index)
+static umode_t gpci_topology_is_visible(struct kobject *kobj, gpci_file_t *attr, int index)
 {
 	return READ_ONCE(has_topology) ? attr->attr.mode : 0;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the Arm CPU PMU driver calls to get branch records from FEAT_BRBE.
- * The functions are documented in drivers/perf/brbe/pmu.c.
+ * The functions are documented in drivers/perf/brbe/.
  */
 #ifndef __LINUX_PERF_ARM_BRBE_H
 #define __LINUX_PERF_ARM_BRBE_H
 
-#include <linux/errno.h>
+#include <linux/linkage.h>
 #include <linux/perf_event.h>
 
 struct arm_pmu;
@@ -16,9 +16,13 @@ struct arm_pmu;
 void arm_brbe_probe(struct arm_pmu *pmu);
 void arm_brbe_reset(struct arm_pmu *pmu);
 void arm_brbe_start(struct arm_pmu *pmu);
-int arm_brbe_event_init(struct perf_event *event);
+bool arm_brbe_event_valid(struct perf_event *event);
 void arm_brbe_event_add(struct perf_event *event);
 void arm_brbe_event_del(struct perf_event *event);
+void arm_brbe_sched_task(void);
+
+int arm_brbe_sample_init(void);
+void arm_brbe_set_filter(struct perf_event *event);
 void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed);
 void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data);
 
@@ -27,13 +31,19 @@ void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data);
 static inline void arm_brbe_probe(struct arm_pmu *pmu) { }
 static inline void arm_brbe_reset(struct arm_pmu *pmu) { }
 static inline void arm_brbe_start(struct arm_pmu *pmu) { }
-static inline int arm_brbe_event_init(struct perf_event *event) { return -EOPNOTSUPP; }
+static inline bool arm_brbe_event_valid(struct perf_event *event) { return false; }
 static inline void arm_brbe_event_add(struct perf_event *event) { }
 static inline void arm_brbe_event_del(struct perf_event *event) { }
+static inline void arm_brbe_sched_task(void) { }
+
+static inline int arm_brbe_sample_init(void) { return 0; }
+static inline void arm_brbe_set_filter(struct perf_event *event) { }
 static inline void arm_brbe_capture(struct arm_pmu *pmu, u64 overflowed) { }
 static inline void arm_brbe_save(struct perf_event *event, struct perf_sample_data *data) { }
 
 #endif
+
+asmlinkage int brbe_snapshot(struct perf_branch_entry *entries, unsigned int count);
 
 /**
  * arm_brbe_samples() - Tell whether an event's overflows carry branch records.

@@ -62,7 +62,7 @@ def _kernel_additions(settings: Settings) -> list[str]:
 
 
 MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu",
-                  kernel_arch="arm64", image="arch/arm64/boot/Image", peer=sources.mainline,
+                  kernel_arch="arm64", image="arch/arm64/boot/Image", peer=sources.MAINLINE,
                   # Image, Image.gz or vmlinuz.efi
                   image_magic=rb"(gzip)?.{56}ARMd|MZ..zimg",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS,

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """QEMU's virt board with a GICv2, 32-bit CPUs, and the PMU wirings of real boards."""
 
-from .. import sources
 from ..machine import Key, Machine, Settings
 
 MODELS = ("cortex-a7", "cortex-a15")
@@ -55,7 +54,7 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
 
 MACHINE = Machine(name="armv7", debian_arch="armhf", triplet="arm-linux-gnueabihf",
-                  kernel_arch="arm", image="arch/arm/boot/zImage", peer=sources.linux,
+                  kernel_arch="arm", image="arch/arm/boot/zImage",
                   image_magic=rb".{36}\x18\x28\x6f\x01",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS, qemu_arguments=_qemu_arguments,
                   kernel_arguments=lambda _: ["console=ttyAMA0"],

@@ -57,7 +57,7 @@ def _qemu_arguments(settings: Settings) -> list[str]:
 
 
 MACHINE = Machine(name="ppc64le", debian_arch="ppc64el", triplet="powerpc64le-linux-gnu",
-                  kernel_arch="powerpc", image="vmlinux", peer=sources.linux,
+                  kernel_arch="powerpc", image="vmlinux",
                   # A little-endian, 64-bit ELF file for PowerPC
                   image_magic=rb"\x7fELF\x02\x01.{12}\x15\x00",
                   qemu_target="ppc64", max_cpus=8, keys=KEYS, qemu_arguments=_qemu_arguments,

@@ -20,7 +20,7 @@ def _kernel_arguments(settings: Settings) -> list[str]:
 
 
 MACHINE = Machine(name="x86_64", debian_arch="amd64", triplet="x86_64-linux-gnu",
-                  kernel_arch="x86_64", image="arch/x86/boot/bzImage", peer=sources.linux,
+                  kernel_arch="x86_64", image="arch/x86/boot/bzImage",
                   image_magic=rb".{514}HdrS", qemu_target="x86_64", max_cpus=8,
                   keys=(*_gpu_ctxsw.KEYS, *_gpu_pc.KEYS), qemu_arguments=_qemu_arguments,
                   kernel_arguments=_kernel_arguments, kernel_additions=_gpu_pc.kernel_additions,

@@ -86,7 +86,7 @@ GPU_TEST(sharing, a_new_vmid_is_set_up_in_every_unit)
 	}
 }
 
-GPU_TEST(sharing, a_job_has_its_owner_until_soft_recovery_ends_it)
+GPU_TEST(sharing, a_job_has_its_owner_until_recovery_ends_it)
 {
 	struct event event = open_on_gpu(sampling(0));
 	long long began = raw_ns(), last = 0;
@@ -101,7 +101,8 @@ GPU_TEST(sharing, a_job_has_its_owner_until_soft_recovery_ends_it)
 		last = sample->time;
 	}
 	EXPECT_NEAR(last - began, 3 * JOB_TIMEOUT_NS / 2, JOB_TIMEOUT_NS / 2);
-	EXPECT_TRUE(kernel_logged("soft recovered"));
+	/* Linux 7.3 resets the ring instead. */
+	EXPECT_TRUE(kernel_logged("soft recovered") || kernel_logged(" reset succeeded"));
 }
 
 GPU_TEST(sharing, a_process_that_gets_a_dead_owners_pid_gets_no_samples)

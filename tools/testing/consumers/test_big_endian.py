@@ -23,5 +23,5 @@ class BigEndian(unittest.TestCase):
         self.assertIn("CONFIG_CPU_BIG_ENDIAN=y", (linux / "config").read_text())
         # It has understood the hypervisor's capabilities.
         self.assertRegex(log, r"initcall gpci_init\S* returned 0")
-        self.assertRegex(log, r"\] ok \d+ pmukit_hv_gpci_reply")
+        self.assertRegex(log, r"\] ok \d+ hv_gpci_reply")
         self.assertEqual(re.findall("not ok.*", log), [])

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, guest, kernel, machine, rootfs, sources
+from pmukit import TOP, cache, guest, kernel, machine, sources
 from pmukit.step import JOBS
 
 ARM64 = machine.load("arm64")
@@ -22,11 +22,11 @@ def in_guest(folder, script, *options):
                           cwd=folder, stdout=subprocess.PIPE, text=True)
 
 
-def perf_with_symbols():
+def perf_with_symbols(version):
     """Debian's perf is stripped, and the test looks for its own workload's symbols."""
-    linux = sources.linux()
-    without = ("NO_LIBTRACEEVENT NO_LIBPYTHON NO_LIBPERL NO_JEVENTS NO_LIBBPF NO_LIBDW "
-               "NO_DWARF NO_LIBUNWIND NO_JVMTI NO_AUXTRACE NO_SHELLCHECK").split()
+    linux = sources.linux(version)
+    without = ("NO_LIBTRACEEVENT NO_LIBPYTHON NO_LIBPERL NO_JEVENTS NO_LIBBPF NO_LIBDW NO_DWARF "
+               "NO_LIBUNWIND NO_JVMTI NO_AUXTRACE NO_SHELLCHECK NO_RUST NO_LIBLLVM").split()
 
     def make(step, out):
         variables = guest.toolchain(ARM64)
@@ -41,18 +41,28 @@ def perf_with_symbols():
     return cache.product("perf-arm64", [cache.identity(linux), *without], ["perf"], make)
 
 
-def bpf_selftest():
+def certificate(step, tests, out):
+    """Later versions of test_progs want this at their start."""
+    if (tests / "verify_sig_setup.sh").exists() and "genkey" in (tests / "Makefile").read_text():
+        step.run("bash", tests / "verify_sig_setup.sh", "genkey", out)
+        data = (out / "signing_key.der").read_bytes()
+        (out / "verification_cert.h").write_text(
+            f"unsigned char test_progs_verification_cert[] = {{ {str(list(data))[1:-1]} }};\n"
+            f"unsigned int test_progs_verification_cert_len = {len(data)};\n")
+
+
+def bpf_selftest(version):
     """Build test_progs with one test in it: all of them would take an hour."""
-    linux = kernel.build(ARM64, "ours")
-    tools = sources.linux() / "tree/tools"
+    linux = kernel.build(ARM64, f"ours@{version}")
+    tools = sources.linux(version) / "tree/tools"
     tests = tools / "testing/selftests/bpf"
     helpers = ("test_progs.c btf_helpers.c cap_helpers.c cgroup_helpers.c json_writer.c "
                "network_helpers.c testing_helpers.c trace_helpers.c unpriv_helpers.c "
                "prog_tests/get_branch_snapshot.c").split()
 
     def make(step, out):
-        with kernel.configured(step, ARM64, "ours") as tree:
-            module = shutil.copytree(tests, out / "module") / "bpf_testmod"
+        with kernel.configured(step, ARM64, f"ours@{version}") as tree:
+            module = next(shutil.copytree(tests, out / "module").glob("*/bpf_testmod.c")).parent
             tree.make("modules")
             # A module's BTF builds on the kernel's, which differs from one link to the next.
             shutil.copy(linux / "vmlinux", tree.objects)
@@ -64,36 +74,50 @@ def bpf_selftest():
             shutil.rmtree(out / "module")
 
         variables = guest.toolchain(ARM64)
+        step.run("make", f"-j{JOBS}", "-C", tools / "lib/bpf", f"OUTPUT={out}/", f"DESTDIR={out}",
+                 "prefix=", "EXTRA_CFLAGS=-O0 -Wno-error", f"{out}/libbpf.a", "install_headers",
+                 *(f"{name}={variables[name]}" for name in ("ARCH", "CROSS_COMPILE", "CC")))
+        certificate(step, tests, out)
         (out / "vmlinux.h").write_text(
             step.run(BPFTOOL, "btf", "dump", "file", linux / "vmlinux", "format", "c"))
         step.run("clang", "-target", "bpf", "-O2", "-g", "-D__TARGET_ARCH_arm64", f"-I{out}",
-                 f"-I{rootfs.base(ARM64)}/tree/usr/include", "-c",
+                 f"-I{out}/include", "-fms-extensions", "-c",
                  tests / "progs/get_branch_snapshot.c", "-o", out / "get_branch_snapshot.o")
         (out / "get_branch_snapshot.skel.h").write_text(
             step.run(BPFTOOL, "gen", "skeleton", out / "get_branch_snapshot.o"))
         (out / "prog_tests").mkdir()
         (out / "prog_tests/tests.h").write_text("DEFINE_TEST(get_branch_snapshot)\n")
         step.run(*shlex.split(variables["CC"]), "-D_GNU_SOURCE", "-rdynamic", f"-I{out}",
-                 f"-I{tests}", f"-I{tools}/lib", f"-I{tools}/include", f"-I{tools}/include/uapi",
-                 f"-I{tools}/arch/arm64/include", *(tests / name for name in helpers),
-                 "-o", out / "test_progs", "-l:libbpf.a", "-lelf", "-lz")
+                 f"-I{out}/include", f"-I{tests}", f"-I{tools}/lib", f"-I{tools}/include",
+                 f"-I{tools}/include/uapi", f"-I{tools}/arch/arm64/include",
+                 *(tests / name for name in helpers), "-o", out / "test_progs", out / "libbpf.a",
+                 "-lelf", "-lz")
 
     return cache.product("bpf-selftest-arm64", [cache.identity(linux), RECIPE],
                          ["test_progs", "bpf_testmod.ko"], make)
 
 
-class KernelTests(unittest.TestCase):
+class Longterm(unittest.TestCase):
+    VERSION = sources.LONGTERM
+    BRSTACK_CHECKS = 11
+
     def test_brstack(self):
-        result = in_guest(perf_with_symbols(), "cp -r perf shell /tmp; cd /tmp; "
-                          "PATH=/tmp:$PATH bash shell/test_brstack.sh 2>&1", "--icount")
+        result = in_guest(perf_with_symbols(self.VERSION), "cp -r perf shell /tmp; cd /tmp; "
+                          "PATH=/tmp:$PATH bash shell/test_brstack.sh 2>&1", "--icount",
+                          "--linux", self.VERSION)
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertNotRegex(result.stdout, "(?i)skip")
-        self.assertEqual(len(re.findall(r"\[Passed\]", result.stdout)), 11, result.stdout)
+        self.assertEqual(len(re.findall(r"\[Passed\]", result.stdout)), self.BRSTACK_CHECKS,
+                         result.stdout)
 
     def test_get_branch_snapshot(self):
         for level in "el1", "vhe":
-            result = in_guest(bpf_selftest(), "./test_progs -v 2>&1", "--icount",
-                              "--set", f"el={level}")
+            result = in_guest(bpf_selftest(self.VERSION), "./test_progs -v 2>&1", "--icount",
+                              "--linux", self.VERSION, "--set", f"el={level}")
             self.assertEqual(result.returncode, 0, result.stdout)
             self.assertIn("PASS:check_wasted_entries", result.stdout)
             self.assertIn("Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED", result.stdout)
+
+
+class Mainline(Longterm):
+    VERSION = sources.MAINLINE

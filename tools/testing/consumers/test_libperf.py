@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, guest, install, kernel, machine, rootfs
+from pmukit import TOP, cache, guest, kernel, machine, parts, rootfs
 from pmukit.step import JOBS
 
 ARMV7 = machine.load("armv7")
@@ -26,7 +26,7 @@ def reader():
             step.run(*shlex.split(variables["CC"]), "-Wall", "-Werror", f"-I{library}/include",
                      READER, objects / "libperf.a", objects / "libapi.a", "-o", out / "reader")
 
-    inputs = [cache.identity(rootfs.base(ARMV7)), install.PATCHES, READER]
+    inputs = [cache.identity(rootfs.base(ARMV7)), parts.PATCHES, READER]
     return cache.product("libperf-reader", inputs, ["reader"], make)
 
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from pmukit import Error, cache, kernel, machine, sources, tap
+from pmukit import Error, cache, kernel, machine, parts, sources, tap
 from pmukit.step import together
 
 
@@ -149,6 +149,7 @@ class Kernels(unittest.TestCase):
     def test_those_that_do_not_boot_can_be_built(self):
         power = machine.load("ppc64le")
         self.enterContext(mock.patch.object(cache, "identity"))
+        self.enterContext(mock.patch.object(parts, "series_of", lambda _: sources.LONGTERM))
         self.enterContext(mock.patch.object(cache, "product", lambda name, *_: Path(name)))
         self.assertEqual(kernel.build(power, "big-endian").name, "linux-ppc64le-big-endian")
         self.assertRaisesRegex(Error, "valid kernels", kernel.build, power, "gpu-hosts")

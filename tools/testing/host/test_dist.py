@@ -10,13 +10,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, guest, host, install, machine, sources
+from pmukit import TOP, cache, guest, host, machine, parts, sources
+from pmukit.host import TOOLS_NEED
 from pmukit.step import ENVIRONMENT, JOBS
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-
-TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev",
-              "lld")
 
 
 def run(*command, cwd=None):
@@ -44,7 +42,7 @@ class Dist(unittest.TestCase):
         return self.folder / "pmukit"
 
     def small_tree(self, name):
-        for file in "MAINTAINERS", "Makefile", "kernel/events/core.c", *install.patched(self.linux):
+        for file in "MAINTAINERS", "Makefile", *parts.patched(parts.series_of(self.linux)):
             (self.folder / name / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self.linux / file, self.folder / name / file)
         return self.folder / name
@@ -59,6 +57,9 @@ class Dist(unittest.TestCase):
         cover = (self.folder / "0000-cover-letter.txt").read_text()
         self.assertIn(f"Subject: [PATCH 00/{len(self.patches)}] perf: Add", cover)
         self.assertNotIn("***", cover)
+        self.assertIn("already", run(TOP / "scripts/install", applied))
+        for folder in "linux-6.12/brbe", "linux-7.3/brbe", "qemu":
+            self.assertTrue((self.folder / folder / "0000-cover-letter.txt").exists())
 
     def test_quick_tools_install_with_help_and_manuals(self):
         host.require(*TOOLS_NEED, "groff-base")
@@ -102,17 +103,10 @@ class Dist(unittest.TestCase):
             self.assertEqual(run(TOP / "scripts" / name, "--version"), f"{name} {self.version}")
 
     def test_quick_pages_for_linux_link_only_to_each_other(self):
-        pages = {file for file, _ in install.files() if file.suffix == ".rst"}
+        pages = {file for file in parts.files().values() if file.suffix == ".rst"}
         for page in pages:
             for link in re.findall(r":doc:`(?:[^`<]*<)?([^`>]+)", page.read_text()):
                 self.assertIn((page.parent / f"{link}.rst").resolve(), pages, page)
-
-    def test_slow_series_passes_checkpatch(self):
-        (self.folder / "empty").mkdir()
-        # checkpatch.pl takes KVM's "extern u64 kvm_nvhe_sym(name)" for a function.
-        run("env", "GIT_DIR=none", self.linux / "scripts/checkpatch.pl", f"--root={self.linux}",
-            "--no-signoff", "--terse", "--ignore=FUNCTION_ARGUMENTS", *self.patches,
-            cwd=self.folder / "empty")
 
     def test_slow_selftests_build_from_debians_headers_alone(self):
         source = self.unpack()

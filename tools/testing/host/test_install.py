@@ -3,7 +3,6 @@
 
 import json
 import os
-import re
 import resource
 import shutil
 import subprocess
@@ -11,25 +10,26 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, sources
+from pmukit import TOP, cache, parts, sources
 
 PATCHED = "drivers/perf/arm_pmuv3.c"
 RELEASES = ["4f9d3b5"]
-OURS = "drivers/perf/brbe/pmu.c"
+OURS = "drivers/perf/brbe/control.c"
 
 
 class Tree(unittest.TestCase):
+    VERSION = ""
+
     def setUp(self):
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.tree = self.scratch / "a $tree; "
-        self.add_files_patched_by(TOP)
+        self.linux = sources.linux(self.VERSION) / "tree"
+        self.add_files("Makefile", *parts.patched(parts.series_of(self.linux)))
 
-    def add_files_patched_by(self, checkout):
-        patches = "".join(path.read_text() for path in checkout.glob("scripts/patches/6.12/*"))
-        pristine = sources.linux() / "tree"
-        for name in "Makefile", "kernel/events/core.c", *re.findall(r"\n--- a/(\S+)", patches):
+    def add_files(self, *names):
+        for name in names:
             (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(pristine / name, self.tree / name)
+            shutil.copy(self.linux / name, self.tree / name)
         (self.tree / PATCHED).chmod(0o600)
         self.pristine = self.state()
 
@@ -56,6 +56,14 @@ class Tree(unittest.TestCase):
     def append(self, path, text):
         path.write_text(path.read_text() + text)
 
+    def replace(self, name, old, new):
+        text = (self.tree / name).read_text()
+        self.assertIn(old, text)
+        (self.tree / name).write_text(text.replace(old, new))
+
+    def drivers(self):
+        return sorted(path.parent.name for path in self.tree.glob("drivers/perf/*/Makefile"))
+
     def set_version(self, major, minor, stable):
         (self.tree / "Makefile").write_text(
             f"VERSION = {major}\nPATCHLEVEL = {minor}\nSUBLEVEL = {stable}\n")
@@ -66,10 +74,12 @@ class Tree(unittest.TestCase):
         for part in "Documentation", "drivers", "include", "kunit", "scripts":
             shutil.copytree(TOP / part, other / part)
         shutil.copy(TOP / "Kconfig", other)
-        next(other.glob("scripts/patches/6.12/0007*")).unlink()
+        layout = other / "scripts/patches/parts.toml"
+        layout.write_text(layout.read_text().replace(
+            'number = "0007"', 'files = ["drivers/perf/retired/*"]\nmessage = ""'))
         patch = next(other.glob("scripts/patches/6.12/0005*"))
         patch.write_text(patch.read_text().replace("arm_brbe_capture", "arm_brbe_older"))
-        (other / "drivers/perf/brbe/hw.h").unlink()
+        (other / "drivers/perf/brbe/filter.h").unlink()
         (cache.fresh(other / "drivers/perf/retired") / "old.c").write_text("old\n")
         self.append(other / OURS, "/* older */\n")
         return other
@@ -77,10 +87,10 @@ class Tree(unittest.TestCase):
 
 class Install(Tree):
     def test_installs_once(self):
-        self.install()
-        self.assertIn("Kconfig_pmukit", (self.tree / "drivers/perf/Kconfig").read_text())
+        self.assertNotIn("left out", self.install())
+        self.assertIn("config ARM64_BRBE\n", (self.tree / "drivers/perf/Kconfig").read_text())
         self.assertEqual((self.tree / OURS).read_bytes(), (TOP / OURS).read_bytes())
-        self.assertTrue((self.tree / "drivers/perf/tests/Makefile").exists())
+        self.assertTrue((self.tree / "drivers/perf/brbe/tests/Makefile").exists())
         self.assertEqual(list(self.tree.rglob("*qemu*")), [])
 
         before = self.state()
@@ -119,8 +129,8 @@ class Install(Tree):
     def test_loses_no_edit_of_ours(self):
         self.install()
         self.append(self.tree / OURS, "/* mine */\n")
-        self.assert_refused("pmu.c was edited")
-        self.assert_refused("pmu.c was edited", "--uninstall")
+        self.assert_refused("control.c was edited")
+        self.assert_refused("control.c was edited", "--uninstall")
 
     def test_loses_no_edit_of_a_patch(self):
         self.install()
@@ -154,12 +164,37 @@ class Install(Tree):
         path.write_text(json.dumps(record | {"format": 2}))
         self.assert_refused("newer pmukit")
 
-    def test_refuses_other_versions(self):
-        for version in (6, 1, 200), (6, 13, 0), (6, 12, 114):
+    def test_refuses_other_series(self):
+        for version in (6, 1, 200), (6, 13, 0), (7, 4, 0):
             self.set_version(*version)
-            self.assert_refused(r"is Linux %d\.%d\.%d;.*6\.12\.115" % version)
-        self.set_version(6, 12, 115)
-        self.install()
+            self.assert_refused(r"is Linux %d\.%d\.%d;.*6\.12\.y and 7\.3\.y" % version)
+
+    def test_old_release_with_backports_gets_everything(self):
+        self.set_version(6, 12, 1)
+        self.assertNotIn("left out", self.install())
+
+    def test_leaves_out_what_a_new_release_lacks_the_means_for(self):
+        self.replace("include/linux/perf_event.h", "perf_allow_cpu(void)", "perf_allow_cpu(int)")
+        before = self.state()
+        report = self.install()
+        self.assertRegex(report, r"left out hv_gpci: the tree lacks perf_allow_cpu\(\) without")
+        self.assertIn("left out GPU PC sampling: it needs the core of the GPU PMUs", report)
+        self.assertEqual(self.drivers(), ["armv7", "brbe"])
+        for name in "drivers/perf/Kconfig", "drivers/perf/Makefile", "arch/powerpc/perf/Makefile":
+            self.assertNotRegex((self.tree / name).read_text(), "GPU_P|HV_GPCI")
+        self.install("--uninstall")
+        self.assertEqual(self.state(), before)
+
+    def test_dry_run_tells_and_changes_nothing(self):
+        report = self.install("--dry-run")
+        self.assertIn("\nwould install ARMv7\n", report)
+        self.assertEqual(self.state(), self.pristine)
+
+        count = report.split()[2]
+        self.assertIn(f"installed {count} files", self.install())
+        installed = self.state()
+        self.assertIn(f"remove {count} files", self.install("--dry-run", "--uninstall"))
+        self.assertEqual(self.state(), installed)
 
     def test_refuses_what_is_no_source_tree(self):
         shutil.rmtree(self.tree / "kernel")
@@ -167,18 +202,31 @@ class Install(Tree):
         shutil.rmtree(self.tree)
         self.assert_refused("not the top of a full Linux source tree")
 
-    def test_changes_nothing_if_a_patch_does_not_fit(self):
+    def test_leaves_out_all_of_a_driver_if_one_patch_does_not_fit(self):
         (self.tree / PATCHED).write_text("something else\n")
-        self.assert_refused("does not fit")
-        (self.tree / PATCHED).unlink()
-        self.assert_refused(f"has no {PATCHED}")
+        (self.tree / "arch/powerpc/perf/Makefile").unlink()
+        report = self.install()
+        self.assertRegex(report, f"left out BRBE: 0005-.* does not fit:\n.*{PATCHED}")
+        self.assertRegex(report, "left out hv_gpci: .*\n.*has no arch/powerpc/perf/Makefile")
+        self.assertEqual(self.drivers(), ["armv7", "gpu"])
+        for path in self.tree.glob("arch/arm64/**/*.[ch]"):
+            self.assertEqual(path.read_bytes(), self.pristine[path][1], path)
+
+    def test_upgrade_takes_no_driver_away(self):
+        self.install()
+        self.replace("kernel/events/core.c", "sched_task(&cpc->epc,", "sched_task(cpc->task_epc,")
+        self.assert_refused("has BRBE but cannot take its new version")
+
+    def test_refuses_a_tree_that_can_take_no_driver(self):
+        (self.tree / "drivers/perf/Kconfig").write_text("something else\n")
+        self.assert_refused("can take none of the drivers")
 
     def test_overwrites_no_file(self):
-        (cache.fresh(self.tree / "drivers/perf/brbe") / "pmu.c").write_text("mine\n")
-        self.assert_refused("pmu.c exists")
+        (cache.fresh(self.tree / "drivers/perf/brbe") / "control.c").write_text("mine\n")
+        self.assert_refused("control.c exists")
 
     def test_changes_nothing_if_a_late_file_cannot_be_written(self):
-        (self.tree / "drivers/perf/tests").write_text("in the way of a folder\n")
+        (self.tree / "drivers/perf/hv_gpci").write_text("in the way of a folder\n")
         self.assert_refused("nothing was changed")
 
     def test_changes_nothing_if_the_disk_fills(self):
@@ -186,6 +234,41 @@ class Install(Tree):
             resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
         self.assert_refused("too large", preexec_fn=limit)
+
+
+class InstallMainline(Tree):
+    VERSION = "7.3"
+
+    def test_takes_every_driver_and_gives_them_up(self):
+        self.assertNotIn("left out", self.install())
+        self.assertEqual(self.drivers(), ["armv7", "brbe", "gpu", "hv_gpci"])
+        self.assertIn("branch_type_to_brbcr", (self.tree / "drivers/perf/arm_brbe.c").read_text())
+        self.assertNotIn("backports", (self.tree / "drivers/perf/armv7/armv7.h").read_text())
+        self.install("--uninstall")
+        self.assertEqual(self.state(), self.pristine)
+
+    def test_nothing_of_ours_is_forgotten(self):
+        patches = [patch for series in sources.LINUX_SERIES for part in parts.load(series)
+                   for patch in part.patches]
+        self.assertEqual({file for patch in patches for file in patch.files}, set(parts.files()))
+        self.assertEqual({patch.diff for patch in patches} - {None},
+                         set(parts.PATCHES.glob("*/*")))
+        self.assertEqual({line for patch in patches for addition in patch.additions
+                          for line in addition["text"].splitlines() if "symbols" in addition},
+                         {line for line in parts.KCONFIG.read_text().splitlines()
+                          if not line.startswith("#")})
+
+
+class OldRelease(Tree):
+    VERSION = "6.12.38"
+
+    def test_takes_armv7_and_names_the_rest(self):
+        report = self.install()
+        self.assertEqual(self.drivers(), ["armv7"])
+        for title, release in ("BRBE", 111), ("hv_gpci", 113), ("the core of the GPU PMUs", 115):
+            self.assertRegex(report, rf"left out {title}: .*\(6\.12\.{release}\)")
+        self.install("--uninstall")
+        self.assertEqual(self.state(), self.pristine)
 
 
 class Releases(Tree):
@@ -196,7 +279,8 @@ class Releases(Tree):
             release = cache.fresh(self.scratch / commit)
             archive = subprocess.check_output(["git", "archive", commit], cwd=TOP)
             subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
-            self.add_files_patched_by(release)
+            self.add_files(*parts.changed_by(path.read_text()
+                                             for path in release.glob("scripts/patches/6.12/*")))
             self.install()
             fresh = self.state()
             self.install("--uninstall")

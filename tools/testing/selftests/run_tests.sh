@@ -7,7 +7,7 @@
 status=0
 for command; do
 	if [ "$command" = kunit ]; then
-		cat /sys/kernel/debug/kunit/pmukit_*/results
+		cat /sys/kernel/debug/kunit/*/results
 	else
 		sh -c "$command"
 	fi || status=1

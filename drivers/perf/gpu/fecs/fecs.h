@@ -9,6 +9,7 @@
 #include <linux/hashtable.h>
 #include <linux/hrtimer.h>
 #include <linux/notifier.h>
+#include <linux/perf/backports.h>
 #include <linux/perf/gpu_fecs.h>
 #include <linux/sched.h>
 #include <linux/workqueue.h>

@@ -191,7 +191,7 @@ int gpu_fecs_add_context(struct gpu_fecs *fecs, u64 instance)
 	guard(mutex)(&fecs->pmu.mutex);
 	if (fecs_owner(fecs, context))
 		return -EBUSY;
-	owner = kzalloc(sizeof(*owner), GFP_KERNEL);
+	owner = kzalloc_obj(*owner);
 	if (!owner)
 		return -ENOMEM;
 

@@ -218,8 +218,7 @@ void fecs_poll_init(struct gpu_pmu *pmu)
 	struct gpu_fecs *fecs = to_fecs(pmu);
 
 	hash_init(fecs->owners);
-	hrtimer_init(&fecs->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	fecs->timer.function = fecs_poll_timer;
+	hrtimer_setup(&fecs->timer, fecs_poll_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	INIT_WORK(&fecs->work, fecs_poll_work);
 	fecs->pm_notifier.notifier_call = fecs_poll_pm_notify;
 	register_pm_notifier(&fecs->pm_notifier);

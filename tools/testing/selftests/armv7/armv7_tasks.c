@@ -60,11 +60,30 @@ static int samples_of(struct event *event, pid_t pid)
 	return samples;
 }
 
-TEST(bursts_are_not_charged_to_the_idle_task)
+FIXTURE(limited) {};
+
+FIXTURE_SETUP(limited)
 {
-	struct event event = start_cpu_wide(ALL);
+	write_text(TIME_LIMIT, "25");
+}
+
+FIXTURE_TEARDOWN_PARENT(limited)
+{
+	/* The limit can be set only while perf is also allowed to lower it. */
+	write_text(TIME_LIMIT, "25");
+	write_text(SAMPLE_LIMIT, "100000");
+	write_text(TIME_LIMIT, "0");
+}
+
+TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
+{
+	struct event event;
 	int rounds = 0;
 
+	/* The core's limit is for each tick, and a CPU that is mostly idle can skip many. */
+	write_text(SAMPLE_LIMIT, "2000000");
+	write_text(TIME_LIMIT, "0");
+	event = start_cpu_wide(ALL);
 	for (int i = 0; i < 200; i++) {
 		int length = 300 + rand() % 400;
 
@@ -76,7 +95,7 @@ TEST(bursts_are_not_charged_to_the_idle_task)
 	EXPECT_NEAR(samples_of(&event, getpid()), rounds / 100, rounds / 100 / 20);
 }
 
-TEST(bursts_are_not_charged_to_the_next_task)
+static void check_bursts_before_switches(struct __test_metadata *_metadata)
 {
 	pid_t partner = start_partner();
 	struct event event = start_cpu_wide(USER);
@@ -92,6 +111,21 @@ TEST(bursts_are_not_charged_to_the_next_task)
 	}
 	stop_task(partner);
 	EXPECT_NEAR(samples_of(&event, getpid()), rounds / 100, 3);
+}
+
+TEST(bursts_are_not_charged_to_the_next_task)
+{
+	check_bursts_before_switches(_metadata);
+}
+
+/* With an event of its own, a task takes another path through the perf core's switch. */
+TEST(nor_are_those_of_a_task_with_a_software_event)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_SOFTWARE };
+
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	event_open(attr);
+	check_bursts_before_switches(_metadata);
 }
 
 TEST(samples_due_at_exit_are_written)
@@ -201,19 +235,6 @@ TEST(frequency_invents_no_losses)
 		EXPECT_LE(profile.lost, 1);
 		event_close(&event);
 	}
-}
-
-FIXTURE(limited) {};
-
-FIXTURE_SETUP(limited)
-{
-	write_text(TIME_LIMIT, "25");
-}
-
-FIXTURE_TEARDOWN_PARENT(limited)
-{
-	write_text(SAMPLE_LIMIT, "100000");
-	write_text(TIME_LIMIT, "0");
 }
 
 /* The core allows a sample 2.5 microseconds, and one takes about half of that. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -195,8 +196,20 @@ static void tell_driver(const char *file)
 	write_text(path("/sys/bus/%s/drivers/%s/%s", gpu.bus ?: "pci", gpu.driver, file), name);
 }
 
+/* In Linux 7.3, nouveau's clock scaling goes on polling a Tegra's GPU that has been freed. */
+static void stop_clock_scaling(void)
+{
+	glob_t found;
+
+	if (glob("/sys/class/devfreq/*.gpu/polling_interval", 0, NULL, &found))
+		return;
+	write_text(found.gl_pathv[0], "0");
+	globfree(&found);
+}
+
 void unbind(void)
 {
+	stop_clock_scaling();
 	tell_driver("unbind");
 }
 
@@ -241,6 +254,7 @@ void unload(void)
 	snprintf(name, sizeof(name), "%s", gpu.driver);
 	while ((dash = strchr(name, '-')))
 		*dash = '_';
+	stop_clock_scaling();
 	if (syscall(SYS_delete_module, name, O_NONBLOCK))
 		err(1, "unloading %s", name);
 }

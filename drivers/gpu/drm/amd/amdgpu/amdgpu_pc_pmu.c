@@ -56,7 +56,7 @@ static bool amdgpu_pc_enter(struct amdgpu_pc_pmu *pmu)
 static void amdgpu_pc_leave(struct amdgpu_pc_pmu *pmu)
 {
 	if (pmu->has_pm_reference)
-		pm_runtime_put_autosuspend(pmu->adev->dev);
+		__pm_runtime_put_autosuspend(pmu->adev->dev);
 	mutex_unlock(&pmu->mutex);
 }
 
@@ -108,37 +108,10 @@ static void amdgpu_pc_write(struct gpu_pc_host *host, u32 offset, u32 value)
 	amdgpu_device_wreg(to_pc_pmu(host)->adev, offset, value, 0);
 }
 
-/*
- * The task info of a VM has only the number of its process, which another may have by
- * now. So the VM keeps a reference to the process that last gave it work.
- */
-void amdgpu_pc_pmu_set_owner(struct amdgpu_vm *vm)
-{
-	struct xarray *pasids = &amdgpu_ttm_adev(vm->root.bo->tbo.bdev)->vm_manager.pasids;
-	struct pid *owner = task_tgid(current);
-
-	if (READ_ONCE(vm->pc_owner) == owner)
-		return;
-
-	get_pid(owner);
-	xa_lock_irq(pasids);
-	owner = xchg(&vm->pc_owner, owner);
-	xa_unlock_irq(pasids);
-	put_pid(owner);
-}
-
 /* This knows the address spaces of both compute and graphics. */
 static struct pid *amdgpu_pc_owner(struct gpu_pc_host *host, u16 pasid)
 {
-	struct xarray *pasids = &to_pc_pmu(host)->adev->vm_manager.pasids;
-	struct amdgpu_vm *vm;
-	struct pid *owner;
-
-	xa_lock_irq(pasids);
-	vm = xa_load(pasids, pasid);
-	owner = vm ? get_pid(vm->pc_owner) : NULL;
-	xa_unlock_irq(pasids);
-	return owner;
+	return amdgpu_vm_get_owner_pasid(to_pc_pmu(host)->adev, pasid);
 }
 
 static const struct gpu_pc_host_ops amdgpu_pc_ops = {

@@ -7,20 +7,17 @@
 #define __AMDGPU_PC_PMU_H__
 
 struct amdgpu_device;
-struct amdgpu_vm;
 struct gpu_pc_host;
 
 #ifdef CONFIG_AMDGPU_PC_PMU
 void amdgpu_pc_pmu_init(struct amdgpu_device *adev);
 void amdgpu_pc_pmu_suspend(struct amdgpu_device *adev);
 void amdgpu_pc_pmu_fini(struct amdgpu_device *adev);
-void amdgpu_pc_pmu_set_owner(struct amdgpu_vm *vm);
 struct gpu_pc_host *amdgpu_pc_pmu_host(struct amdgpu_device *adev);
 #else
 static inline void amdgpu_pc_pmu_init(struct amdgpu_device *adev) {}
 static inline void amdgpu_pc_pmu_suspend(struct amdgpu_device *adev) {}
 static inline void amdgpu_pc_pmu_fini(struct amdgpu_device *adev) {}
-static inline void amdgpu_pc_pmu_set_owner(struct amdgpu_vm *vm) {}
 #endif
 
 #endif

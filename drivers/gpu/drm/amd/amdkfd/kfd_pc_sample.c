@@ -7,6 +7,7 @@
  * processes, and keeps the queue scheduler out of their way. The sessions of a process
  * are covered by its mutex.
  */
+#include <linux/perf/backports.h>
 #include <linux/perf/gpu_pc.h>
 #include <linux/uaccess.h>
 
@@ -146,11 +147,12 @@ static int kfd_pc_create(struct kfd_process_device *pdd, struct gpu_pc_host *hos
 	if (hlist_count_nodes(&pdd->pc_sessions) == KFD_IOCTL_PCS_MAX_SESSIONS)
 		return -ENOSPC;
 
-	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	session = kzalloc_obj(*session);
 	if (!session)
 		return -ENOMEM;
 
-	r = gpu_pc_trap_create(host, &session->trap, pdd->process->pasid, info.interval);
+	r = gpu_pc_trap_create(host, &session->trap, drm_priv_to_vm(pdd->drm_priv)->pasid,
+			       info.interval);
 	if (r) {
 		kfree(session);
 		if (r == -EBUSY)
@@ -276,7 +278,7 @@ bool kfd_pc_sample_in_use(struct kfd_process *p)
 	return false;
 }
 
-/* End the sessions of a process that has no users left, before its queues go. */
+/* End the sessions of a process that has no users left. */
 void kfd_pc_sample_release(struct kfd_process *p)
 {
 	for (int i = 0; i < p->n_pdds; i++) {
