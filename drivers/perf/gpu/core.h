@@ -7,6 +7,7 @@
 #define GPU_PMU_CORE_H
 
 #include <linux/bitfield.h>
+#include <linux/cgroup.h>
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/pid.h>
@@ -15,6 +16,7 @@
 
 /* The fields that every GPU PMU has. The other bits are the driver's. */
 #define GPU_PMU_EVENT	GENMASK_ULL(7, 0)	/* in config */
+#define GPU_PMU_CGROUP	GENMASK_ULL(63, 16)	/* in config */
 #define GPU_PMU_PID	GENMASK_ULL(31, 0)	/* in config1 */
 
 struct gpu_pmu;
@@ -28,6 +30,7 @@ struct gpu_pmu;
  * @event: perf's side of it
  * @id: the GPU_PMU_EVENT field
  * @pid: the only process that it counts for, or NULL
+ * @cgroup: it counts only for processes in or below this cgroup, unless it is NULL
  * @since: when it was last enabled
  * @until: when it was disabled after that, or U64_MAX
  * @running: it is on the PMU, between the kind's @start and @stop
@@ -51,6 +54,7 @@ struct gpu_event {
 	struct perf_event *event;
 	u8 id;
 	struct pid *pid;
+	struct cgroup *cgroup;
 	u64 since;
 	u64 until;
 	bool running;
@@ -182,6 +186,7 @@ void gpu_pmu_call(struct gpu_pmu *pmu, void (*function)(struct gpu_pmu *, void *
 void gpu_pmu_report(struct gpu_pmu *pmu, u8 id, const struct gpu_sample *sample);
 void gpu_pmu_count(struct gpu_pmu *pmu, u8 id, u64 amount);
 void gpu_event_sample(struct gpu_event *event, const struct gpu_sample *sample);
+void gpu_event_sample_time(struct gpu_event *event, const struct gpu_sample *sample, u64 ns);
 void gpu_event_drop(struct gpu_event *event, u64 samples);
 
 /* NTP does not steer this clock, so a GPU's timer keeps a steady rate against it. */
@@ -197,13 +202,21 @@ static inline bool gpu_pmu_sleep_begins(unsigned long action)
 	       action == PM_RESTORE_PREPARE;
 }
 
-static inline bool gpu_event_follows(const struct gpu_event *event, const struct pid *owner)
+bool gpu_cgroup_has(struct cgroup *cgroup, struct pid *owner);
+
+static inline bool gpu_event_has_owner_filter(const struct gpu_event *event)
 {
-	return !event->pid || event->pid == owner;
+	return event->pid || event->cgroup;
+}
+
+static inline bool gpu_event_follows(const struct gpu_event *event, struct pid *owner)
+{
+	return (!event->pid || event->pid == owner) &&
+	       (!event->cgroup || gpu_cgroup_has(event->cgroup, owner));
 }
 
 /* Tell whether an event counts something that happened at @time for @owner. */
-static inline bool gpu_event_wants(const struct gpu_event *event, u64 time, const struct pid *owner)
+static inline bool gpu_event_wants(const struct gpu_event *event, u64 time, struct pid *owner)
 {
 	return time >= event->since && time < event->until && gpu_event_follows(event, owner);
 }

@@ -201,7 +201,7 @@ void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event)
 
 static void gpu_event_free(struct gpu_event *event)
 {
-	put_pid(event->pid);
+	gpu_filter_put(event);
 	kfree(event);
 }
 
@@ -215,16 +215,6 @@ static void gpu_event_destroy(struct perf_event *perf)
 			gpu_event_revoke(pmu, event);
 	}
 	gpu_event_free(event);
-}
-
-/* Return the thread group of a thread that the caller can see, with a reference. */
-static struct pid *gpu_find_process(pid_t number)
-{
-	struct task_struct *task;
-
-	guard(rcu)();
-	task = find_task_by_vpid(number);
-	return task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
 }
 
 /*
@@ -248,16 +238,12 @@ static bool gpu_event_is_copy_for_another_cpu(struct gpu_pmu *pmu, struct gpu_ev
 
 static int gpu_event_open(struct gpu_pmu *pmu, struct gpu_event *event)
 {
-	struct perf_event_attr *attr = &event->event->attr;
-	u32 pid = FIELD_GET(GPU_PMU_PID, attr->config1);
 	unsigned long flags;
 	int error;
 
-	if (pid) {
-		event->pid = gpu_find_process(pid);
-		if (!event->pid)
-			return gpu_refuse(-ESRCH, "pid= names no process");
-	}
+	error = gpu_filter_get(event);
+	if (error)
+		return error;
 
 	guard(mutex)(&pmu->mutex);
 	if (!pmu->present)

@@ -18,5 +18,7 @@ void gpu_event_revoke(struct gpu_pmu *pmu, struct gpu_event *event);
 
 /* sample.c */
 void gpu_event_report_drops(struct gpu_event *event);
+int gpu_filter_get(struct gpu_event *event);
+void gpu_filter_put(struct gpu_event *event);
 
 #endif

@@ -3,6 +3,7 @@
  * Counts what a GPU did, and writes its samples
  */
 #include <linux/jiffies.h>
+#include <linux/math64.h>
 
 #include "internal.h"
 #include "rate.h"
@@ -10,6 +11,8 @@
 /* If reading the two clocks took longer than this, it was interrupted, and is repeated. */
 #define CLOCK_GAP_NS		2000
 #define CLOCK_TRIES		3
+/* The most samples for one stretch of time, which are written with interrupts off */
+#define MAX_BURST		512
 
 static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
 {
@@ -84,6 +87,16 @@ static bool gpu_event_within_limit(struct gpu_event *event, u64 time)
 	return gpu_rate_allows(&event->next_allowed, time, cost, TICK_NSEC);
 }
 
+static void gpu_event_emit(struct gpu_event *event, const struct gpu_sample *sample, u64 period)
+{
+	if (!gpu_event_can_write(event) || !gpu_event_within_limit(event, sample->time)) {
+		gpu_event_drop(event, 1);
+		return;
+	}
+	gpu_event_report_drops(event);
+	gpu_sample_write(event->event, sample, period);
+}
+
 /**
  * gpu_event_sample() - count one occurrence, and take a sample if one is due
  * @event: an event that wants it
@@ -104,13 +117,35 @@ void gpu_event_sample(struct gpu_event *event, const struct gpu_sample *sample)
 	    period < perf->hw.sample_period)
 		return;
 	event->unsampled = 0;
+	gpu_event_emit(event, sample, period);
+}
 
-	if (!gpu_event_can_write(event) || !gpu_event_within_limit(event, sample->time)) {
-		gpu_event_drop(event, 1);
+/**
+ * gpu_event_sample_time() - sample the periods that end in some stretch of time
+ * @event: a sampling event whose unit is the nanosecond; the caller does the counting
+ * @sample: whose time it was, and when it ended
+ * @ns: how long it was
+ */
+void gpu_event_sample_time(struct gpu_event *event, const struct gpu_sample *sample, u64 ns)
+{
+	u64 period = event->interval ?: event->event->hw.sample_period;
+	u64 due = div64_u64_rem(event->unsampled + ns, period, &event->unsampled);
+	struct gpu_sample each = *sample;
+
+	/* A sample that says how much it stands for can stand for them all. */
+	if (due && (event->event->attr.sample_type & PERF_SAMPLE_PERIOD)) {
+		gpu_event_emit(event, sample, due * period);
 		return;
 	}
-	gpu_event_report_drops(event);
-	gpu_sample_write(perf, sample, period);
+
+	if (due > MAX_BURST) {
+		gpu_event_drop(event, due - MAX_BURST);
+		due = MAX_BURST;
+	}
+	while (due--) {
+		each.time = sample->time - event->unsampled - due * period;
+		gpu_event_emit(event, &each, period);
+	}
 }
 
 /**
@@ -132,7 +167,7 @@ void gpu_pmu_report(struct gpu_pmu *pmu, u8 id, const struct gpu_sample *sample)
 /**
  * gpu_pmu_count() - count what has neither a time nor an owner
  * @pmu: the PMU
- * @id: which event; all that are enabled count it, whatever their pid filter
+ * @id: which event; all that are enabled count it, whatever their filters
  * @amount: how much
  */
 void gpu_pmu_count(struct gpu_pmu *pmu, u8 id, u64 amount)

@@ -30,11 +30,28 @@ static u64 fecs_age(u64 time)
 }
 
 /* Return how much of the loaded context's slice, up to @end, is an event's to count. */
-static u64 fecs_slice(const struct fecs_loaded *loaded, const struct gpu_event *event, u64 end)
+static u64 fecs_slice(const struct fecs_loaded *loaded, const struct fecs_event *event, u64 end)
 {
-	u64 from = max(loaded->since, event->since), to = min(end, event->until);
+	const struct gpu_event *base = &event->base;
+	u64 from = max3(loaded->since, base->since, event->charged), to = min(end, base->until);
 
-	return from < to && gpu_event_follows(event, fecs_owner_pid(loaded->owner)) ? to - from : 0;
+	return from < to && gpu_event_follows(base, fecs_owner_pid(loaded->owner)) ? to - from : 0;
+}
+
+static void fecs_charge_slice(const struct fecs_loaded *loaded, struct fecs_event *event, u64 end)
+{
+	u64 ns = fecs_slice(loaded, event, end);
+
+	event->ended += ns;
+	if (ns && is_sampling_event(event->base.event)) {
+		struct gpu_sample sample = {
+			.time = min(end, event->base.until),
+			.owner = fecs_owner_pid(loaded->owner),
+			.addr = loaded->context,
+		};
+
+		gpu_event_sample_time(&event->base, &sample, ns);
+	}
 }
 
 /*
@@ -52,7 +69,12 @@ static void fecs_show_residency(struct gpu_fecs *fecs)
 
 		if (base->id != FECS_RESIDENCY)
 			continue;
-		total = event->ended + fecs_slice(&fecs->loaded, base, fecs->loaded.seen);
+		/* A slice can last for hours. Samples are due before, and its cgroup can change. */
+		if (base->cgroup || is_sampling_event(base->event)) {
+			fecs_charge_slice(&fecs->loaded, event, fecs->loaded.seen);
+			event->charged = max(event->charged, min(fecs->loaded.seen, base->until));
+		}
+		total = event->ended + fecs_slice(&fecs->loaded, event, fecs->loaded.seen);
 		if (total > event->shown) {
 			gpu_event_add(base, total - event->shown);
 			event->shown = total;
@@ -67,8 +89,7 @@ static void fecs_end_slice(struct gpu_fecs *fecs)
 
 	list_for_each_entry(event, &fecs->pmu.events, node) {
 		if (event->id == FECS_RESIDENCY)
-			to_fecs_event(event)->ended += fecs_slice(&fecs->loaded, event,
-								  fecs->loaded.seen);
+			fecs_charge_slice(&fecs->loaded, to_fecs_event(event), fecs->loaded.seen);
 	}
 	fecs->loaded.since = U64_MAX;
 	fecs->loaded.owner = NULL;
@@ -144,7 +165,7 @@ static void fecs_count(struct gpu_fecs *fecs, const struct fecs_switch *s, struc
 			fecs_count_switch(event, s, prev, next);
 			break;
 		case FECS_RESIDENCY:
-			event->ended += fecs_slice(&fecs->loaded, base, s->first);
+			fecs_charge_slice(&fecs->loaded, event, s->first);
 			break;
 		case FECS_PREEMPT_TIME:
 			fecs_count_span(base, s, FECS_REQUEST, prev);

@@ -53,6 +53,7 @@ enum fecs_gap {
  * @step: the step that this tag marks
  * @ended: for residency: the time of the slices that are over
  * @shown: for residency: how much has been added to the count
+ * @charged: for residency: the present slice is in @ended up to this time
  */
 struct fecs_event {
 	struct gpu_event base;
@@ -60,6 +61,7 @@ struct fecs_event {
 	s8 step;
 	u64 ended;
 	u64 shown;
+	u64 charged;
 };
 
 struct fecs_owner {

@@ -34,21 +34,23 @@ static int fecs_check_event(struct fecs_event *event)
 	struct perf_event *perf = event->base.event;
 	u8 id = event->base.id;
 
-	if (id >= FECS_EVENT_IDS || perf->attr.config & ~(GPU_PMU_EVENT | FECS_CONFIG_TAG) ||
+	if (id >= FECS_EVENT_IDS ||
+	    perf->attr.config & ~(GPU_PMU_EVENT | FECS_CONFIG_TAG | GPU_PMU_CGROUP) ||
 	    perf->attr.config1 & ~GPU_PMU_PID || perf->attr.config2 || perf->attr.config3)
 		return gpu_refuse(-EINVAL, "unknown event or config bits");
 
 	/* A filter that could not be applied is refused, not ignored. */
-	if ((id == FECS_LOST || id == FECS_INVALID) && (event->tag || event->base.pid))
-		return gpu_refuse(-EINVAL, "lost and invalid take no tag= or pid=");
+	if ((id == FECS_LOST || id == FECS_INVALID) &&
+	    (event->tag || gpu_event_has_owner_filter(&event->base)))
+		return gpu_refuse(-EINVAL, "lost and invalid take no filter");
 	if (id == FECS_RESIDENCY && event->tag)
 		return gpu_refuse(-EINVAL, "residency takes no tag=");
 	if (event->tag && event->step < 0 &&
 	    (id != FECS_SWITCHES || event->tag != FECS_TAG_ENGINE_RESET))
 		return gpu_refuse(-EINVAL, "this event has no such tag");
 
-	if (is_sampling_event(perf) && id != FECS_SWITCHES)
-		return gpu_refuse(-EOPNOTSUPP, "only event 0 can sample");
+	if (is_sampling_event(perf) && id != FECS_SWITCHES && id != FECS_RESIDENCY)
+		return gpu_refuse(-EOPNOTSUPP, "only events 0 and 1 can sample");
 	return 0;
 }
 
@@ -110,7 +112,7 @@ static struct attribute *fecs_attrs[] = {
 	NULL
 };
 
-/* Without a period, the perf tool would ask for a frequency. Its options override this one. */
+/* Without a period, the perf tool would ask for a frequency. Its -c overrides this one. */
 static struct attribute *fecs_event_attrs[] = {
 	GPU_PMU_TEXT("switches",		"event=0x00,period=1"),
 	GPU_PMU_TEXT("preempt_wfi",		"event=0x00,tag=0x0a,period=1"),
@@ -135,6 +137,7 @@ static struct attribute *fecs_event_attrs[] = {
 static struct attribute *fecs_format_attrs[] = {
 	GPU_PMU_TEXT("event", "config:0-7"),
 	GPU_PMU_TEXT("tag", "config:8-15"),
+	GPU_PMU_TEXT("cgroup", "config:16-63"),
 	GPU_PMU_TEXT("pid", "config1:0-31"),
 	NULL
 };

@@ -46,13 +46,14 @@ static int gpu_pc_open(struct gpu_pmu *pmu, struct gpu_event *event)
 	unsigned int outcome = FIELD_GET(GPU_PC_CONFIG_OUTCOME, event->id);
 	unsigned int method = FIELD_GET(GPU_PC_CONFIG_METHOD, event->id);
 
-	if (attr->config & ~GPU_PMU_EVENT || attr->config1 & ~GPU_PMU_PID || attr->config3 ||
-	    outcome >= GPU_PC_OUTCOMES || method > GPU_PC_HOST_TRAP)
+	if (attr->config & ~(GPU_PMU_EVENT | GPU_PMU_CGROUP) || attr->config1 & ~GPU_PMU_PID ||
+	    attr->config3 || outcome >= GPU_PC_OUTCOMES || method > GPU_PC_HOST_TRAP)
 		return gpu_refuse(-EINVAL, "unknown event, method or config bits");
 
 	/* The other outcomes have no process and no PC. */
-	if (outcome != GPU_PC_SAMPLE && (event->pid || is_sampling_event(event->event)))
-		return gpu_refuse(-EINVAL, "only the event samples can sample or take pid=");
+	if (outcome != GPU_PC_SAMPLE &&
+	    (gpu_event_has_owner_filter(event) || is_sampling_event(event->event)))
+		return gpu_refuse(-EINVAL, "only the event samples can sample or take a filter");
 
 	if (method != GPU_PC_WAVE_READ)
 		return gpu_refuse(-EOPNOTSUPP, "host traps give their samples to the process");

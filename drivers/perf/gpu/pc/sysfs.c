@@ -21,6 +21,7 @@ static struct attribute *gpu_pc_events[] = {
 static struct attribute *gpu_pc_formats[] = {
 	GPU_PMU_TEXT("event", "config:0-3"),
 	GPU_PMU_TEXT("method", "config:4-7"),
+	GPU_PMU_TEXT("cgroup", "config:16-63"),
 	GPU_PMU_TEXT("pid", "config1:0-31"),
 	GPU_PMU_TEXT("interval", "config2:0-63"),
 	NULL

@@ -27,7 +27,7 @@ FIXTURE_TEARDOWN(abi)
 GPU_TEST(abi, bad_encodings_are_refused)
 {
 	static const __u64 bad[] = {
-		INVALID + 1, 1 << 16, 1ULL << 63, TAG(0x06), TAG(0x0e), TAG(0xff),
+		INVALID + 1, TAG(0x06), TAG(0x0e), TAG(0xff),
 		RESIDENCY | TAG(5), LOST | TAG(5), INVALID | TAG(5), SAVE_TIME | RESETS,
 	};
 	struct perf_event_attr attr = counting(SWITCHES);
@@ -50,7 +50,7 @@ GPU_TEST(abi, what_a_gpu_cannot_do_is_refused)
 
 	EXPECT_EQ(event_errno(attr, 0, -1), EINVAL);
 	EXPECT_EQ(event_errno(attr, 0, 0), EINVAL);
-	EXPECT_EQ(refusal(sampling(RESIDENCY)), EOPNOTSUPP);
+	EXPECT_EQ(refusal(sampling(SAVE_TIME)), EOPNOTSUPP);
 	EXPECT_EQ(refusal(sampling(LOST)), EOPNOTSUPP);
 
 	attr.exclude_kernel = 1;
@@ -59,6 +59,13 @@ GPU_TEST(abi, what_a_gpu_cannot_do_is_refused)
 	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	EXPECT_EQ(refusal(attr), EOPNOTSUPP);
+}
+
+GPU_TEST(abi, cgroup_must_exist_and_apply)
+{
+	EXPECT_EQ(refusal(counting(SWITCHES | ROOT_CGROUP)), 0);
+	EXPECT_EQ(refusal(counting(SWITCHES | NO_CGROUP)), ESRCH);
+	EXPECT_EQ(refusal(counting(LOST | ROOT_CGROUP)), EINVAL);
 }
 
 GPU_TEST(abi, pid_must_exist_and_apply)

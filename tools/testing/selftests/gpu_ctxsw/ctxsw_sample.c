@@ -195,6 +195,26 @@ GPU_TEST(sample, excess_over_the_rate_limit_is_reported)
 	EXPECT_EQ(count_samples(&by_count, NULL) + values[1], 2000);
 }
 
+GPU_TEST(sample, each_period_of_residency_is_sampled_or_reported_lost)
+{
+	struct perf_event_attr attr = sampling(RESIDENCY);
+	long long samples, dropped = 0;
+	struct event event;
+
+	attr.sample_type &= ~PERF_SAMPLE_PERIOD;
+	attr.sample_period = US;
+	event = open_on_gpu(attr);
+	make_switches(4, 10 * MS);
+	settled(&event);
+	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
+
+	samples = count_samples(&event, &dropped);
+	EXPECT_GT(samples, 0);
+	/* The last context stays loaded while its process exits. */
+	EXPECT_GT(samples + dropped, 39 * MS / US);
+	EXPECT_EQ(samples + dropped, event_count(&event) / US);
+}
+
 GPU_TEST(sample, limit_below_one_sample_a_tick_is_kept)
 {
 	struct event event = open_on_gpu(sampling(SWITCHES));

@@ -25,7 +25,7 @@ GPU_TEST(abi, caps_describe_the_gpu)
 
 GPU_TEST(abi, bad_encodings_are_refused)
 {
-	static const __u64 bad[] = { OUTCOMES, 15, METHOD(2), METHOD(15), 1 << 8, 1ULL << 63 };
+	static const __u64 bad[] = { OUTCOMES, 15, METHOD(2), METHOD(15), 1 << 8, 1 << 15 };
 	struct perf_event_attr attr = counting(SAMPLES);
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
@@ -37,8 +37,10 @@ GPU_TEST(abi, bad_encodings_are_refused)
 	EXPECT_EQ(refusal(attr), EINVAL);
 	attr.config1 = 30000;
 	EXPECT_EQ(refusal(attr), ESRCH);
+	EXPECT_EQ(refusal(counting(SAMPLES | NO_CGROUP)), ESRCH);
 
 	/* A probe that came to nothing has no process and no PC. */
+	EXPECT_EQ(refusal(counting(EMPTY | ROOT_CGROUP)), EINVAL);
 	attr = counting(EMPTY);
 	attr.config1 = getpid();
 	EXPECT_EQ(refusal(attr), EINVAL);

@@ -19,6 +19,10 @@
 #define US	1000LL
 #define MS	1000000LL
 
+/* The term cgroup=, with the id of the root and with one that no cgroup has */
+#define ROOT_CGROUP	(1ULL << 16)
+#define NO_CGROUP	(1ULL << 63)
+
 /* Each folder of tests says which GPU it is about. */
 extern struct gpu {
 	const char *pmu;
