@@ -10,7 +10,8 @@ from . import CONSOLE, Error, cache, say
 from .step import Step
 
 # What our tools need where they are built for this machine itself
-TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev", "lld")
+TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev",
+              "libiberty-dev", "libtraceevent-dev", "libxxhash-dev", "libzstd-dev", "lld")
 
 
 def _missing(packages: tuple[str, ...]) -> list[str]:

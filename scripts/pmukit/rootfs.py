@@ -16,9 +16,11 @@ PACKAGES = ["base-files", "bash", "binutils", "bpftool", "bzip2", "coreutils", "
             "findutils", "grep", "gzip", "kmod", "less", "libbpf-dev", "libc6-dev", "libdw-dev",
             "linux-perf", "mawk", "mount", "ncurses-base", "procps", "sed", "tar", "util-linux",
             "zlib1g-dev"]
-# With GPUs: the ROCm runtime, and nouveau's header
+# With GPUs: the ROCm runtime, nouveau's header, and gpuperf's libraries
 EXTRA_PACKAGES = dict.fromkeys(("arm64", "x86_64"),
-                               ["libdrm-dev", "libhsa-runtime-dev", "libhsakmt-dev"])
+                               ["libdrm-dev", "libhsa-runtime-dev", "libhsakmt-dev",
+                                "libiberty-dev", "libtraceevent-dev", "libxxhash-dev",
+                                "libzstd-dev"])
 # What the packages' scripts would write, if they could run here
 SETTINGS = {"etc/passwd": "root:x:0:0::/root:/bin/bash\nnobody:x:65534:65534::/tmp:/bin/sh\n",
             "etc/group": "root:x:0:\nnogroup:x:65534:\n",

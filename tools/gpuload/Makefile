@@ -12,10 +12,12 @@ PACKAGE := gpuload
 NEEDS_HEADERS = gelf.h=libelf-dev kfd.h=libhsakmt-dev libdrm/nouveau_drm.h=libdrm-dev
 NEEDS_COMMANDS = $(CLANG)=clang $(LLD)=lld
 
+vpath %.c ../common
+
 include ../programs.mk
 
-$(OUTPUT)/gpuload: $(addprefix $(OUTPUT)/,context.o kfd.o nouveau.o shader.o shader_kfd.o \
-	shader_object.o switch.o)
+$(OUTPUT)/gpuload: $(addprefix $(OUTPUT)/,context.o kernels.o kfd.o nouveau.o shader.o \
+	shader_kfd.o shader_object.o switch.o)
 $(OUTPUT)/gpuload: LDLIBS += -lelf -lhsakmt -ldl -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/gpuload'
 $(OUTPUT)/libhsa-runtime-gpuload.so: $(OUTPUT)/runtime.pic.o
 

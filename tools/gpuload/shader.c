@@ -105,7 +105,7 @@ static void add_kernel(struct turn *turn, const char *argument)
 {
 	const char *equals = strrchr(argument, '=');
 	struct qemu_gpu_pc_range *range;
-	GElf_Sym symbol;
+	struct kernel kernel;
 
 	if (!equals)
 		errx(EXIT_USAGE, "expected KERNEL=WEIGHT, not '%s'", argument);
@@ -114,11 +114,11 @@ static void add_kernel(struct turn *turn, const char *argument)
 
 	range = &turn->ranges[turn->count++];
 	range->weight = parse_number("a weight", equals + 1, 1, UINT32_MAX);
-	symbol = shader_object_kernel(&turn->object, strndupa(argument, equals - argument));
-	if (symbol.st_value > UINT32_MAX || symbol.st_size > UINT32_MAX)
+	kernel = shader_object_kernel(&turn->object, strndupa(argument, equals - argument));
+	if (kernel.start > UINT32_MAX || kernel.size > UINT32_MAX)
 		errx(1, "%s: a kernel lies past 4 GiB", turn->object.path);
-	range->start = LOAD_ADDRESS + symbol.st_value;
-	range->size = symbol.st_size;
+	range->start = LOAD_ADDRESS + kernel.start;
+	range->size = kernel.size;
 }
 
 /* All are read before the first runs, so that a mistake in the last is reported at once. */

@@ -38,39 +38,18 @@ void shader_object_read(struct shader_object *object, const char *path, size_t o
 	if (!gelf_getehdr(object->elf, &header) || header.e_machine != EM_AMDGPU ||
 	    header.e_type != ET_DYN)
 		errx(1, "%s: no AMD GPU code object at byte %zu", path, offset);
+	object->kernels = kernels_list(object->elf, &object->kernel_count);
 }
 
-/* Find the kernel of a name; without a name, list them all in @list. */
-static bool find_kernel(Elf *elf, const char *wanted, GElf_Sym *symbol, FILE *list)
+struct kernel shader_object_kernel(const struct shader_object *object, const char *name)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = elf_nextscn(elf, section))) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-			continue;
-		for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, symbol); i++) {
-			const char *name = elf_strptr(elf, header.sh_link, symbol->st_name);
-
-			if (!name || GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size)
-				continue;
-			if (!wanted)
-				fprintf(list, " %s", name);
-			else if (!strcmp(name, wanted))
-				return true;
-		}
+	for (size_t i = 0; i < object->kernel_count; i++) {
+		if (!strcmp(object->kernels[i].name, name))
+			return object->kernels[i];
 	}
-	return false;
-}
-
-GElf_Sym shader_object_kernel(const struct shader_object *object, const char *name)
-{
-	GElf_Sym symbol;
-
-	if (find_kernel(object->elf, name, &symbol, NULL))
-		return symbol;
 	fprintf(stderr, "gpuload: %s has no kernel '%s'; it has:", object->path, name);
-	find_kernel(object->elf, NULL, &symbol, stderr);
+	for (size_t i = 0; i < object->kernel_count; i++)
+		fprintf(stderr, " %s", object->kernels[i].name);
 	fputc('\n', stderr);
 	exit(1);
 }

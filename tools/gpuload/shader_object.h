@@ -2,8 +2,7 @@
 #ifndef GPULOAD_SHADER_OBJECT_H
 #define GPULOAD_SHADER_OBJECT_H
 
-#include <gelf.h>
-#include <stdbool.h>
+#include "kernels.h"
 
 /* A code object, read into memory. Each function exits with a message if it fails. */
 struct shader_object {
@@ -12,12 +11,13 @@ struct shader_object {
 	size_t size;
 	char *bytes;
 	Elf *elf;
+	struct kernel *kernels;
+	size_t kernel_count;
 };
 
 /* Read the object that lies between @offset and the end of a file. */
 void shader_object_read(struct shader_object *object, const char *path, size_t offset);
-/* Return the symbol of a kernel. */
-GElf_Sym shader_object_kernel(const struct shader_object *object, const char *name);
+struct kernel shader_object_kernel(const struct shader_object *object, const char *name);
 /* Return the name that the ROCm runtime would give it, to be freed. */
 char *shader_object_uri(const struct shader_object *object, bool in_memory);
 

@@ -9,6 +9,9 @@
 
 /* The commands. Each gets the arguments from its own name on. */
 int record_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
+int flamegraph_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 int timeline_main(int argc, char **argv);
 
 #endif

@@ -2,11 +2,9 @@
 /*
  * Finds the ROCm runtime's libraries, and puts the uprobes into them
  */
-#include <bpf/libbpf.h>
 #include <err.h>
 #include <errno.h>
 #include <glob.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,27 +19,19 @@
 #define INSTALLED_FOLDERS	"{/opt/rocm*/lib,/usr/lib{,64,/*-linux-*},/usr/local/lib{,/*}}"
 #define INSTALLED_NAMES		"libhsa-runtime*.so*"
 
-/* A mapped file that has been examined. @library is NULL if it is no runtime. */
-struct known_file {
-	uint64_t inode;
-	char *path;
-	struct library *library;
-};
-
 static struct library *libraries;
+/* A mapped file that has been examined has its library here, or else &no_runtime. */
 static void *known_files;
+static struct library no_runtime;
 
-static struct bpf_link *attach(struct library *library, enum uprobe_kind kind, uint64_t address)
+static void attach(struct library *library, enum uprobe_kind kind, uint64_t address)
 {
 	uint64_t offset = runtime_file_offset(&library->runtime, address);
-	struct bpf_link *link = NULL;
 
-	if (offset)
-		link = uprobe_attach(kind, library->fd, offset, library->runtime.head - address);
-	if (!link)
+	if (address &&
+	    (!offset || !uprobe_attach(kind, library->fd, offset, library->runtime.head - address)))
 		warn_once("%s: cannot probe its load notification: %s", library->path,
 			  offset ? strerror(errno) : "r_brk does not point to its code");
-	return link;
 }
 
 /* Return the library for an open file, probed, or NULL if it is no runtime. This takes over @fd. */
@@ -63,11 +53,13 @@ static struct library *add_library(int fd, const char *path)
 	library = allocate(sizeof(*library));
 	*library = found;
 	library->path = format("%s", path);
-	if (found.runtime.breakpoint)
-		library->notification = attach(library, UPROBE_NOTIFICATION,
-					       found.runtime.breakpoint);
-	else if (found.runtime.init)
-		library->started = attach(library, UPROBE_INIT, found.runtime.init);
+	if (found.runtime.breakpoint) {
+		attach(library, UPROBE_NOTIFICATION, found.runtime.breakpoint);
+	} else {
+		attach(library, UPROBE_STARTED_AT_RETURN, found.runtime.init);
+		/* This is for a process that is inside hsa_init() already. */
+		attach(library, UPROBE_STARTED_AT_CALL, found.runtime.freeze);
+	}
 	libraries = library;
 	return library;
 }
@@ -79,36 +71,31 @@ static struct library *library_named(const char *path)
 	return fd < 0 ? NULL : add_library(fd, path);
 }
 
-static int compare_files(const void *one, const void *other)
+struct library *library_of(pid_t pid, dev_t device, uint64_t inode, const char *path)
 {
-	const struct known_file *a = one, *b = other;
+	char *name = format("%jx %jx %s", (uintmax_t)device, (uintmax_t)inode, path);
+	void **known = slot_named(&known_files, name);
+	int fd = !*known && inode ? process_open(pid, path) : -1;
 
-	if (a->inode != b->inode)
-		return a->inode < b->inode ? -1 : 1;
-	return strcmp(a->path, b->path);
-}
-
-struct library *library_of(pid_t pid, uint64_t inode, const char *path)
-{
-	struct known_file wanted = { .inode = inode, .path = (char *)path }, *file;
-	struct known_file **known = tfind(&wanted, &known_files, compare_files);
-	int fd;
-
-	if (known)
-		return (*known)->library;
-	fd = inode ? process_open(pid, path) : -1;
-	if (fd < 0)
-		return NULL;
-	file = allocate(sizeof(*file));
-	*file = (struct known_file){ inode, format("%s", path), add_library(fd, path) };
-	tsearch(file, &known_files, compare_files);
-	return file->library;
+	free(name);
+	if (fd >= 0)
+		*known = add_library(fd, path) ?: &no_runtime;
+	return *known == &no_runtime ? NULL : *known;
 }
 
 void library_set_breakpoint(struct library *library, uint64_t address)
 {
 	library->runtime.breakpoint = address;
-	library->notification = attach(library, UPROBE_NOTIFICATION, address);
+	attach(library, UPROBE_NOTIFICATION, address);
+}
+
+bool library_lacks_breakpoint(void)
+{
+	const struct library *library = libraries;
+
+	while (library && library->runtime.breakpoint)
+		library = library->next;
+	return library;
 }
 
 const struct library *library_newest(void)
@@ -143,12 +130,4 @@ void library_open_all(char **runtimes)
 	     folder = strtok_r(NULL, ":", &rest))
 		add_installed(folder, 0);
 	free(search_path);
-}
-
-void library_close_all(void)
-{
-	for (struct library *library = libraries; library; library = library->next) {
-		bpf_link__destroy(library->notification);
-		bpf_link__destroy(library->started);
-	}
 }

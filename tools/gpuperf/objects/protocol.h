@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the BPF programs of uprobe.bpf.c tell gpuperf
+ * A ROCm runtime's link map, and what the BPF programs of uprobe.bpf.c tell gpuperf
  */
 #ifndef GPUPERF_PROTOCOL_H
 #define GPUPERF_PROTOCOL_H
 
 #include <linux/types.h>
-
-#define MAX_OBJECTS		4096
-#define MAX_URI			4096
-#define MAX_MEMORY_OBJECT	(32 << 20)
-#define CHUNK_SIZE		(16 << 10)
 
 /* struct r_debug and struct link_map of <link.h>, in a 64-bit process */
 struct debug_head {
@@ -27,31 +22,36 @@ struct debug_entry {
 	__u64 uri;
 	__u64 unused;
 	__u64 next;
+	__u64 previous;
 };
 
 #define DEBUG_CONSISTENT	0
 
 enum message_kind {
-	/* The data is the URI. The bytes of a memory:// object came just before. */
-	MESSAGE_LOAD,
-	MESSAGE_BYTES,
-	MESSAGE_UNLOAD,
-	/* The process has called hsa_init(). */
+	/* The process has changed its link map. */
+	MESSAGE_CHANGED,
+	/* It has filled in r_brk. */
 	MESSAGE_STARTED,
-	MESSAGE_UNREADABLE_MAP,
-	MESSAGE_ENDLESS_MAP,
+};
+
+/* The sender of a message waits until gpuperf deletes this key from the map "waiting". */
+struct ticket {
+	__u64 thread;
+	__u64 time;
 };
 
 struct message {
-	__u32 kind;
+	struct ticket ticket;
+	/* In gpuperf's pid namespace */
 	__u32 pid;
-	__u64 time;
-	/* The address of the object's entry in the link map */
-	__u64 entry;
-	/* For a load, the delta; for bytes, their offset in the object */
-	__u64 value;
-	__u64 size;
-	char data[];
+	__u32 kind;
+	/* It differs after an exec, and for a later process with that pid. */
+	__u64 image;
+	/* The address of _amdgpu_r_debug */
+	__u64 head;
 };
+
+/* No process waits for a gpuperf that has not shown for this long that it runs. */
+#define PATIENCE_NS	3000000000ULL
 
 #endif

@@ -78,6 +78,7 @@ bool runtime_inspect(struct runtime *runtime, int fd)
 		initial_pointer(elf, runtime->head + offsetof(struct debug_head, breakpoint)) ?:
 		find_symbol(elf, SHT_SYMTAB, STT_FUNC, "_loader_debug_state");
 	runtime->init = find_symbol(elf, SHT_DYNSYM, STT_FUNC, "hsa_init");
+	runtime->freeze = find_symbol(elf, SHT_DYNSYM, STT_FUNC, "hsa_executable_freeze");
 	return true;
 }
 

@@ -13,8 +13,8 @@ struct runtime {
 	uint64_t head;
 	/* The function in its r_brk, or 0 if only a running process can tell */
 	uint64_t breakpoint;
-	/* hsa_init(), or 0 */
-	uint64_t init;
+	/* hsa_init() and hsa_executable_freeze(), or 0 */
+	uint64_t init, freeze;
 };
 
 /* Return false if the file is not such a library. It must stay open otherwise. */

@@ -1,159 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Loads the BPF programs of uprobe.bpf.c, and passes on what they report
+ * Loads and attaches the BPF programs of uprobe.bpf.c, and passes on their messages
  */
+#include <bpf/bpf.h>
 #include <err.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gpuperf.h"
 #include "lib/memory.h"
+#include "lib/pmus.h"
 #include "lib/system.h"
-#include "lib/warn.h"
-#include "objects.h"
-#include "tasks/family.h"
-#include "tasks/tasks.h"
 #include "uprobe.h"
 #include "uprobe.skel.h"
 
-/* The inode number of /proc/PID/ns/pid in the initial namespace */
-#define INITIAL_PID_NAMESPACE	0xeffffffc
+#define RENEWAL_US		500000
 
-/* What the BPF programs have reported of one process */
-struct process_state {
-	uint64_t last_change;
-	/* The object in memory that it is sending */
-	uint64_t entry;
-	char *bytes;
-	size_t size;
-	FILE *stream;
+/*
+ * A uprobe made by perf_event_open() takes CAP_SYS_ADMIN, and a link of this kind only
+ * CAP_BPF and CAP_PERFMON. Debian 12's libbpf and headers are older than it.
+ */
+#define ATTACH_UPROBE_MULTI	48
+#define UPROBE_MULTI_RETURN	1
+
+struct uprobe_multi_request {
+	uint32_t program, target, attach_type, link_flags;
+	uint64_t path, offsets, reference_counters, cookies;
+	uint32_t count, flags;
 };
 
 static struct uprobe_bpf *bpf;
 static struct ring_buffer *messages;
-static void *states_by_pid;
-static uint64_t first_start;
+static int *links;
+static size_t link_count;
+static pthread_t renewer;
 
-static struct process_state *state_of(pid_t pid)
+static int on_message(void *take, void *message, size_t size)
 {
-	void **slot = slot_for(&states_by_pid, (uint32_t)pid);
-
-	if (!*slot)
-		*slot = allocate(sizeof(struct process_state));
-	return *slot;
-}
-
-static void drop_bytes(struct process_state *state)
-{
-	if (state->stream)
-		fclose(state->stream);
-	free(state->bytes);
-	*state = (struct process_state){ .last_change = state->last_change };
-}
-
-static void add_bytes(struct process_state *state, const struct message *message)
-{
-	if (!message->value) {
-		drop_bytes(state);
-		state->entry = message->entry;
-		state->stream = open_memstream(&state->bytes, &state->size);
-	}
-	/* After a lost chunk the copy stays short, and is refused for that. */
-	if (state->stream && state->entry == message->entry && state->size == message->value) {
-		fwrite(message->data, 1, message->size, state->stream);
-		fflush(state->stream);
-	}
-}
-
-void uprobe_warn_of_map(pid_t pid, enum message_kind kind)
-{
-	if (kind == MESSAGE_ENDLESS_MAP)
-		warn_once("process %d: its link map runs in a circle, or has over %d code objects",
-			  pid, MAX_OBJECTS);
-	else
-		warn_once("process %d: its link map points to memory that cannot be read", pid);
-}
-
-static int on_message(void *context, void *data, size_t size)
-{
-	const struct message *message = data;
-	struct process_state *state;
-
-	/* The process may have been forked since the fork records were last read. */
-	tasks_read();
-	/* A suspend takes CPUs offline without a uevent, so fork records may be missing. */
-	if (message->kind == MESSAGE_LOAD &&
-	    family_kinship(message->pid, message->time) == KIN_UNKNOWN)
-		tasks_catch_up();
-	if (!family_has(message->pid, message->time))
-		return 0;
-
-	state = state_of(message->pid);
-	switch (message->kind) {
-	case MESSAGE_BYTES:
-		add_bytes(state, message);
-		return 0;
-	case MESSAGE_STARTED:
-		first_start = first_start ?: message->time;
-		return 0;
-	case MESSAGE_LOAD:
-		objects_load(&(struct load){
-			.pid = message->pid,
-			.time = message->time,
-			.entry = message->entry,
-			.delta = message->value,
-			.uri = message->data,
-			.bytes = state->bytes,
-			.size = state->entry == message->entry ? state->size : 0,
-		});
-		drop_bytes(state);
-		break;
-	case MESSAGE_UNLOAD:
-		objects_unload(message->pid, message->entry, message->time);
-		break;
-	default:
-		uprobe_warn_of_map(message->pid, message->kind);
-	}
-	state->last_change = message->time;
+	((void (*)(const struct message *))take)(message);
 	return 0;
 }
 
-void uprobe_open(int epoll)
+static void load_programs(void)
+{
+	struct bpf_program *program;
+
+	if (access(PMUS "uprobe", F_OK))
+		errx(EXIT_OWN_FAULT, "the kernel has no uprobes; it needs CONFIG_UPROBE_EVENTS");
+	if (access("/sys/kernel/btf/vmlinux", F_OK))
+		errx(EXIT_OWN_FAULT, "the kernel has no BTF; it needs CONFIG_DEBUG_INFO_BTF");
+	bpf = uprobe_bpf__open();
+	if (!bpf)
+		err(EXIT_OWN_FAULT, "opening the BPF programs");
+	bpf_object__for_each_program(program, bpf->obj)
+		bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
+	if (uprobe_bpf__load(bpf))
+		err(EXIT_OWN_FAULT, "loading the BPF programs, which needs root or CAP_BPF");
+}
+
+void uprobe_open(int epoll, void (*take)(const struct message *message))
 {
 	struct stat namespace;
 
-	if (access("/sys/bus/event_source/devices/uprobe", F_OK))
-		errx(EXIT_OWN_FAULT, "the kernel has no uprobes; it needs CONFIG_UPROBE_EVENTS");
-	bpf = uprobe_bpf__open_and_load();
-	if (bpf)
-		messages = ring_buffer__new(bpf_map__fd(bpf->maps.messages), on_message,
-					    NULL, NULL);
-	if (!messages)
-		err(EXIT_OWN_FAULT, "loading the BPF programs, which needs root");
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE) {
-		bpf->bss->namespace_device = namespace.st_dev;
-		bpf->bss->namespace_inode = namespace.st_ino;
-	}
-	if (!wake_on(epoll, bpf_map__fd(bpf->maps.messages)))
-		err(EXIT_OWN_FAULT, "epoll_ctl");
+	load_programs();
+	if (stat("/proc/self/ns/pid", &namespace))
+		err(EXIT_OWN_FAULT, "/proc/self/ns/pid");
+	bpf->bss->namespace_inode = namespace.st_ino;
+	messages = ring_buffer__new(bpf_map__fd(bpf->maps.messages), on_message, take, NULL);
+	if (!messages || !wake_on(epoll, bpf_map__fd(bpf->maps.messages)))
+		err(EXIT_OWN_FAULT, "listening to the BPF programs");
 }
 
-struct bpf_link *uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, uint64_t to_head)
+bool uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, uint64_t to_head)
 {
-	bool at_init = kind == UPROBE_INIT;
-	struct bpf_uprobe_opts options = {
-		.sz = sizeof(options),
-		.bpf_cookie = to_head,
-		.retprobe = at_init,
-	};
-	struct bpf_program *program = at_init ? bpf->progs.started : bpf->progs.notification;
 	char *path = format("/proc/self/fd/%d", fd);
-	struct bpf_link *link = bpf_program__attach_uprobe_opts(program, -1, path, offset,
-								&options);
+	struct uprobe_multi_request request = {
+		.program = bpf_program__fd(kind == UPROBE_NOTIFICATION ? bpf->progs.changed :
+									 bpf->progs.started),
+		.attach_type = ATTACH_UPROBE_MULTI,
+		.path = (uintptr_t)path,
+		.offsets = (uintptr_t)&offset,
+		.cookies = (uintptr_t)&to_head,
+		.count = 1,
+		.flags = kind == UPROBE_STARTED_AT_RETURN ? UPROBE_MULTI_RETURN : 0,
+	};
+	int link = syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 
 	free(path);
-	return link;
+	if (link >= 0)
+		*APPEND(links, link_count) = link;
+	return link >= 0;
+}
+
+static void set_deadline(uint64_t time)
+{
+	__atomic_store_n(&bpf->bss->deadline, time, __ATOMIC_RELAXED);
+}
+
+/* This has a thread of its own, since copying one large object can outlast the patience. */
+static void *renew_deadline(void *unused)
+{
+	for (;;) {
+		usleep(RENEWAL_US);
+		set_deadline(now() + PATIENCE_NS);
+	}
+	return NULL;
+}
+
+void uprobe_start(void)
+{
+	set_deadline(now() + PATIENCE_NS);
+	errno = pthread_create(&renewer, NULL, renew_deadline, NULL);
+	if (errno)
+		err(EXIT_OWN_FAULT, "starting a thread");
 }
 
 void uprobe_read(void)
@@ -161,20 +124,23 @@ void uprobe_read(void)
 	ring_buffer__consume(messages);
 }
 
-uint64_t uprobe_last_change(pid_t pid)
+bool uprobe_is_waiting(const struct message *message)
 {
-	return state_of(pid)->last_change;
+	return !bpf_map_lookup_elem(bpf_map__fd(bpf->maps.waiting), &message->ticket, &(bool){ 0 });
 }
 
-uint64_t uprobe_take_first_start(void)
+bool uprobe_release(const struct message *message)
 {
-	uint64_t time = first_start;
-
-	first_start = 0;
-	return time;
+	return !bpf_map_delete_elem(bpf_map__fd(bpf->maps.waiting), &message->ticket);
 }
 
-bool uprobe_lost_messages(void)
+bool uprobe_close(void)
 {
-	return bpf->bss->lost;
+	/* Closing a link waits for its running programs. */
+	pthread_cancel(renewer);
+	pthread_join(renewer, NULL);
+	set_deadline(0);
+	while (link_count)
+		close(links[--link_count]);
+	return !bpf->bss->lost;
 }

@@ -1,34 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The uprobes in a ROCm runtime, which report each code object as it is loaded
+ * The uprobes in a ROCm runtime, which hold a process while gpuperf looks at it
  */
 #ifndef GPUPERF_UPROBE_H
 #define GPUPERF_UPROBE_H
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 #include "protocol.h"
 
 enum uprobe_kind {
 	/* On the function in r_brk, which the runtime calls around each change of its link map */
 	UPROBE_NOTIFICATION,
-	/* On the return of hsa_init(), after which r_brk can be read from the process */
-	UPROBE_INIT,
+	/* On the call, or on the return, of a function by which r_brk has been filled in */
+	UPROBE_STARTED_AT_CALL,
+	UPROBE_STARTED_AT_RETURN,
 };
 
-/* Load the BPF programs, or exit. @epoll becomes readable when they have sent something. */
-void uprobe_open(int epoll);
-/* Probe the code at @offset in a file. @to_head is the distance from it to _amdgpu_r_debug. */
-struct bpf_link *uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, uint64_t to_head);
-/* Pass the loads and unloads that have been reported to objects.h. */
+/* Load the BPF programs, or exit. @epoll becomes readable when there are messages for @take. */
+void uprobe_open(int epoll, void (*take)(const struct message *message));
+/*
+ * Probe the code at @offset in a file, or return false and set errno. @to_head is the distance
+ * from it to _amdgpu_r_debug.
+ */
+bool uprobe_attach(enum uprobe_kind kind, int fd, uint64_t offset, uint64_t to_head);
+/* Make processes wait from now on, so uprobe_read() must be called whenever it is due. */
+void uprobe_start(void);
 void uprobe_read(void);
-/* Return when a process last changed its link map, or 0. */
-uint64_t uprobe_last_change(pid_t pid);
-/* Return when UPROBE_INIT first fired since the last call, or 0. */
-uint64_t uprobe_take_first_start(void);
-bool uprobe_lost_messages(void);
-void uprobe_warn_of_map(pid_t pid, enum message_kind kind);
+bool uprobe_is_waiting(const struct message *message);
+/* Let a message's sender go on. Return false if it had given up waiting. */
+bool uprobe_release(const struct message *message);
+/* Remove the uprobes. Return false if messages were lost. */
+bool uprobe_close(void);
 
 #endif

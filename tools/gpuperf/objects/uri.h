@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "protocol.h"
+#define MAX_URI 4096
 
 /* Where the runtime says that a code object came from */
 struct uri {

@@ -21,16 +21,17 @@
 
 /* The time since which processes may have loaded objects unreported, or 0 */
 static uint64_t unseen_since;
+static uint64_t started_at;
 
 static void note_unseen(uint64_t time)
 {
-	if (time && (!unseen_since || time < unseen_since))
+	if (!unseen_since || time < unseen_since)
 		unseen_since = time;
 }
 
 static void examine_region(pid_t pid, const struct region *region, uint64_t since)
 {
-	struct library *library = library_of(pid, region->inode, region->path);
+	struct library *library = library_of(pid, region->device, region->inode, region->path);
 	struct runtime *runtime = library ? &library->runtime : NULL;
 	struct debug_head head;
 	uint64_t bias;
@@ -45,22 +46,58 @@ static void examine_region(pid_t pid, const struct region *region, uint64_t sinc
 	linkmap_read(pid, bias + runtime->head, since);
 }
 
-void watch_existing(uint64_t since)
+static void examine_process(pid_t pid, uint64_t since)
+{
+	struct region region = {};
+
+	while (process_next_region(pid, &region)) {
+		if (region.executable)
+			examine_region(pid, &region, MAX(since, family_birth(pid)));
+	}
+}
+
+static void examine_all(uint64_t since)
 {
 	pid_t *pids = tasks_list();
 
 	tasks_read();
 	for (pid_t *pid = pids; *pid; pid++) {
-		struct region region = {};
-
-		if (!family_has(*pid, now()))
-			continue;
-		while (process_next_region(*pid, &region)) {
-			if (region.executable)
-				examine_region(*pid, &region, MAX(since, family_birth(*pid)));
-		}
+		if (family_has(*pid, now()))
+			examine_process(*pid, since);
 	}
 	free(pids);
+}
+
+static void on_change(const struct message *message)
+{
+	if (uprobe_is_waiting(message))
+		linkmap_changed(message);
+	else
+		warn_once("process %d: its code objects changed while gpuperf did not run; %s",
+			  message->pid, "some may lack names");
+	if (!uprobe_release(message))
+		linkmap_missed(message);
+}
+
+static void on_message(const struct message *message)
+{
+	uint64_t time = message->ticket.time;
+
+	/* The process may have been forked since the fork records were last read. */
+	tasks_read();
+	/* A suspend takes CPUs offline without a uevent, so fork records may be missing. */
+	if (family_kinship(message->pid, time) == KIN_UNKNOWN)
+		tasks_catch_up();
+
+	if (time < started_at || !family_has(message->pid, time)) {
+		uprobe_release(message);
+	} else if (message->kind == MESSAGE_CHANGED) {
+		on_change(message);
+	} else {
+		if (library_lacks_breakpoint())
+			examine_process(message->pid, time);
+		uprobe_release(message);
+	}
 }
 
 int watch_open(char **runtimes)
@@ -68,9 +105,16 @@ int watch_open(char **runtimes)
 	int epoll = epoll_create1(EPOLL_CLOEXEC);
 
 	tasks_open(epoll);
-	uprobe_open(epoll);
+	uprobe_open(epoll, on_message);
 	library_open_all(runtimes);
 	return epoll;
+}
+
+void watch_start(uint64_t since)
+{
+	uprobe_start();
+	started_at = now();
+	examine_all(since);
 }
 
 void watch_work(void)
@@ -83,15 +127,15 @@ void watch_work(void)
 		since = unseen_since;
 		unseen_since = 0;
 		if (since)
-			watch_existing(since);
+			examine_all(since);
 		uprobe_read();
-		note_unseen(uprobe_take_first_start());
+		linkmap_catch_up();
 		tasks_read();
 		while (tasks_next_file(&file)) {
 			const struct library *newest = library_newest();
 
 			if (family_has(file.pid, file.time))
-				library_of(file.pid, file.inode, file.path);
+				library_of(file.pid, file.device, file.inode, file.path);
 			if (library_newest() != newest)
 				note_unseen(file.time);
 			free(file.path);
@@ -102,7 +146,6 @@ void watch_work(void)
 void watch_close(void)
 {
 	watch_work();
-	library_close_all();
-	if (uprobe_lost_messages())
-		warn_once("code objects were loaded faster than they could be copied");
+	if (!uprobe_close())
+		warn_once("code objects were loaded faster than they could be followed");
 }

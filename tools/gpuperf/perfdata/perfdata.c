@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -15,121 +16,44 @@
 #include <unistd.h>
 
 #include "lib/memory.h"
+#include "lib/tool.h"
 #include "perfdata.h"
+#include "perfdata_internal.h"
 
 #define MAGIC			0x32454c4946524550ULL	/* PERFILE2 */
 #define PIPE_HEADER_SIZE	16
 
-/* A sample starts with these words, in this order. Other records end with the second set. */
-static const uint64_t sample_words[] = {
-	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP, PERF_SAMPLE_TID, PERF_SAMPLE_TIME, PERF_SAMPLE_ADDR,
-	PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU, PERF_SAMPLE_PERIOD, 0
-};
-
-static const uint64_t trailer_words[] = {
-	PERF_SAMPLE_TID, PERF_SAMPLE_TIME, PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,
-	PERF_SAMPLE_IDENTIFIER, 0
-};
-
-struct perf_event_header perfdata_head(const struct perfdata_record *record)
+/* A pipe cannot be mapped, so what comes from one goes to a temporary file. */
+static int spool(int input)
 {
-	struct perf_event_header head;
+	FILE *file = scratch_file();
+	char buffer[65536];
+	ssize_t size;
 
-	memcpy(&head, record->bytes, sizeof(head));
-	return head;
-}
-
-struct span perfdata_body(const struct perfdata_record *record)
-{
-	struct span whole = { .bytes = record->bytes, .size = perfdata_head(record).size };
-
-	span_take(&whole, sizeof(struct perf_event_header));
-	return whole;
-}
-
-/* Return the size of those of @words that an event has before @wanted, or of all if that is 0. */
-static size_t bytes_before(const struct perfdata_event *event, const uint64_t *words,
-			   uint64_t wanted)
-{
-	size_t bytes = 0;
-
-	for (; *words != wanted; words++)
-		bytes += event->attr.sample_type & *words ? sizeof(uint64_t) : 0;
-	return bytes;
-}
-
-/* Return a record from one of its words on, or nothing if its event has no such word. */
-static struct span find_word(const struct perfdata_record *record,
-			     const struct perfdata_event *event, uint64_t wanted)
-{
-	struct span body = perfdata_body(record);
-	bool is_sample = perfdata_head(record).type == PERF_RECORD_SAMPLE;
-
-	if (!(event->attr.sample_type & wanted) || !(is_sample || event->attr.sample_id_all))
-		return span_take(&body, 0);
-	if (!is_sample)
-		span_take(&body, body.size - bytes_before(event, trailer_words, 0));
-	span_take(&body, bytes_before(event, is_sample ? sample_words : trailer_words, wanted));
-	return body;
-}
-
-static uint64_t word64(const struct perfdata_record *record, const struct perfdata_event *event,
-		       uint64_t wanted)
-{
-	struct span word = find_word(record, event, wanted);
-
-	return span_u64(&word);
-}
-
-/* The first half of a word that has two */
-static uint32_t word32(const struct perfdata_record *record, uint64_t wanted)
-{
-	struct span word = find_word(record, record->event, wanted);
-
-	return span_u32(&word);
-}
-
-static void skip_counts(struct span *body, uint64_t layout)
-{
-	uint64_t times = layout & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
-	uint64_t members = layout & PERF_FORMAT_GROUP ? span_u64(body) : 1;
-	int each = 1 + __builtin_popcountll(layout & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
-
-	span_take(body, sizeof(uint64_t) * (__builtin_popcountll(times) +
-					    MIN(members, UINT16_MAX) * each));
-}
-
-struct perfdata_sample perfdata_sample(const struct perfdata_record *record)
-{
-	const struct perf_event_attr *attr = &record->event->attr;
-	struct span body = perfdata_body(record);
-	uint64_t depth;
-
-	span_take(&body, bytes_before(record->event, sample_words, 0));
-	if (attr->sample_type & PERF_SAMPLE_READ)
-		skip_counts(&body, attr->read_format);
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		depth = span_u64(&body);
-		span_take(&body, sizeof(uint64_t) * MIN(depth, UINT16_MAX));
+	while ((size = read(input, buffer, sizeof(buffer))) > 0) {
+		if (fwrite(buffer, size, 1, file) != 1)
+			break;
 	}
-	return (struct perfdata_sample){
-		.ip = word64(record, record->event, PERF_SAMPLE_IP),
-		.pid = word32(record, PERF_SAMPLE_TID),
-		.period = word64(record, record->event, PERF_SAMPLE_PERIOD) ?: attr->sample_period,
-		.raw = span_take(&body, attr->sample_type & PERF_SAMPLE_RAW ? span_u32(&body) : 0),
-	};
+	if (size || fflush(file))
+		err(1, "copying the pipe to a temporary file");
+	close(input);
+	return fileno(file);
 }
 
 static const char *map_file(struct perfdata *data)
 {
-	int fd = open(data->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = strcmp(data->path, "-") ? open(data->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
 	const char *problem = NULL;
 	struct stat status;
 
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &status))
 		return strerror(errno);
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
-		problem = "not a regular file";
+	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
+		fd = spool(fd);
+		fstat(fd, &status);
+	}
+	if (!S_ISREG(status.st_mode)) {
+		problem = "not a regular file or a pipe";
 	} else if (!status.st_size) {
 		problem = "the file is empty";
 	} else {
@@ -152,8 +76,13 @@ static const char *read_header(struct perfdata *data)
 		return "recorded on a machine of the other byte order";
 	if (header->magic != MAGIC)
 		return "not a perf.data file";
-	if (header->size == PIPE_HEADER_SIZE)
-		return "recorded to a pipe; record with -o FILE instead";
+	/* In a pipe, records take the place of all the rest. */
+	if (header->size == PIPE_HEADER_SIZE && file.size >= PIPE_HEADER_SIZE) {
+		*header = (struct perfdata_header){
+			.data = { PIPE_HEADER_SIZE, file.size - PIPE_HEADER_SIZE },
+		};
+		return NULL;
+	}
 	if (file.size < sizeof(*header) ||
 	    span_part(file, header->data.offset, header->data.size).overrun)
 		return "the file is truncated";
@@ -194,34 +123,35 @@ static const char *read_events(struct perfdata *data)
 {
 	const struct perfdata_header *header = &data->header;
 	struct span table = span_part(data->file, header->attrs.offset, header->attrs.size);
-	uint64_t attr_size = header->attr_size - sizeof(struct perfdata_section);
-	static const char malformed[] = "the list of events is malformed";
-	size_t id_bytes = 0;
 
-	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size >= table.size)
-		return malformed;
-	data->event_count = table.size / header->attr_size;
-	data->events = allocate(data->event_count * sizeof(*data->events));
+	while (table.size) {
+		struct span attr = span_take(&table,
+					     header->attr_size - sizeof(struct perfdata_section));
+
+		if (!perfdata_add_event(data, attr, take_section(data, &table)))
+			return MALFORMED_EVENTS;
+	}
+	return NULL;
+}
+
+static const char *index_events(struct perfdata *data)
+{
+	size_t id_bytes = 0;
 
 	for (size_t i = 0; i < data->event_count; i++) {
 		struct perfdata_event *event = &data->events[i];
-		struct span attr = span_take(&table, attr_size);
-		struct span ids = take_section(data, &table);
 
-		id_bytes += ids.size;
-		if (ids.overrun || id_bytes > data->file.size)
-			return malformed;
-		memcpy(&event->attr, attr.bytes, MIN(attr.size, sizeof(event->attr)));
-		event->pmu = "";
-		event->id_count = ids.size / sizeof(uint64_t);
-		while (ids.size) {
+		id_bytes += event->ids.size;
+		if (id_bytes > data->file.size)
+			return MALFORMED_EVENTS;
+		for (struct span ids = event->ids; ids.size;) {
 			uint64_t id = span_u64(&ids);
 
 			*slot_for(&data->events_by_id, id) = event;
 			event->first_id = event->first_id ?: id;
 		}
 	}
-	return table.size ? malformed : NULL;
+	return data->event_count ? NULL : MALFORMED_EVENTS;
 }
 
 static const char *read_pmus(struct perfdata *data)
@@ -247,8 +177,8 @@ static struct perfdata_event *event_of(struct perfdata *data, const struct perfd
 {
 	/* Perf puts the id in the same place for all events of a file. */
 	struct perfdata_event *first = data->events;
-	uint64_t id = word64(record, first, first->attr.sample_type & PERF_SAMPLE_IDENTIFIER ?:
-					    PERF_SAMPLE_ID);
+	uint64_t word = first->attr.sample_type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID;
+	uint64_t id = perfdata_u64(record, first, word);
 
 	/* What perf found in /proc at the start has the id 0. */
 	return data->event_count == 1 || !id ? first : *slot_for(&data->events_by_id, id);
@@ -256,11 +186,7 @@ static struct perfdata_event *event_of(struct perfdata *data, const struct perfd
 
 static uint32_t *losses_on(struct perfdata *data, uint32_t cpu)
 {
-	void **slot = slot_for(&data->losses_by_cpu, cpu);
-
-	if (!*slot)
-		*slot = allocate(sizeof(uint32_t));
-	return *slot;
+	return item_for(&data->losses_by_cpu, cpu, sizeof(uint32_t));
 }
 
 bool perfdata_lost_after(struct perfdata *data, const struct perfdata_record *record)
@@ -272,10 +198,6 @@ static const char *parse_record(struct perfdata *data, struct perfdata_record *r
 {
 	uint32_t type = perfdata_head(record).type;
 
-	if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2)
-		return "the file is compressed; record without -z";
-	if (type == RECORD_AUXTRACE)
-		return "the file has a hardware trace; record without it";
 	if (type >= RECORD_FIRST_OF_PERF)
 		return NULL;
 
@@ -283,10 +205,10 @@ static const char *parse_record(struct perfdata *data, struct perfdata_record *r
 	if (!record->event)
 		return "a record is of an event that the file does not list";
 	if (type == PERF_RECORD_SAMPLE ? perfdata_sample(record).raw.overrun :
-	    find_word(record, record->event, PERF_SAMPLE_TIME).overrun)
+	    perfdata_word(record, record->event, PERF_SAMPLE_TIME).overrun)
 		return "a record is too short";
-	record->time = word64(record, record->event, PERF_SAMPLE_TIME);
-	record->cpu = word32(record, PERF_SAMPLE_CPU);
+	record->time = perfdata_u64(record, record->event, PERF_SAMPLE_TIME);
+	record->cpu = perfdata_u32(record, PERF_SAMPLE_CPU);
 
 	/*
 	 * The events of a CPU share a ring, so its overflow can hit any of them.
@@ -300,22 +222,28 @@ static const char *parse_record(struct perfdata *data, struct perfdata_record *r
 	return NULL;
 }
 
-static const char *read_records(struct perfdata *data)
+static const char *read_records(struct perfdata *data, struct span rest)
 {
-	struct span rest = span_part(data->file, data->header.data.offset, data->header.data.size);
 	const char *problem = NULL;
 
 	while (rest.size && !problem) {
 		struct perfdata_record *record = APPEND(data->records, data->record_count);
-		struct perf_event_header head;
 
-		record->bytes = rest.bytes;
-		span_copy(&rest, &head, sizeof(head));
-		if (head.size < sizeof(head) || span_take(&rest, head.size - sizeof(head)).overrun)
-			return "a record has an impossible size";
-		problem = parse_record(data, record);
+		problem = perfdata_take_record(&rest, record, &(struct span){}) ?:
+			  parse_record(data, record);
 	}
 	return problem;
+}
+
+static const char *read_data(struct perfdata *data)
+{
+	struct span section = span_part(data->file, data->header.data.offset,
+					data->header.data.size);
+	struct span expanded = { .bytes = "" };
+	const char *problem = perfdata_unpack(data, section, &expanded);
+
+	return problem ?: index_events(data) ?: read_pmus(data) ?: read_records(data, section) ?:
+	       read_records(data, expanded);
 }
 
 bool perfdata_read(struct perfdata *data, const char *path)
@@ -324,7 +252,7 @@ bool perfdata_read(struct perfdata *data, const char *path)
 
 	*data = (struct perfdata){ .path = path };
 	problem = map_file(data) ?: read_header(data) ?: read_features(data) ?:
-		  read_events(data) ?: read_pmus(data) ?: read_records(data);
+		  read_events(data) ?: read_data(data);
 	if (problem)
 		warnx("%s: %s", path, problem);
 	return !problem;
@@ -334,14 +262,12 @@ static int compare_records(const void *one, const void *other)
 {
 	const struct perfdata_record *a = one, *b = other;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+	return COMPARE(a->time, b->time) ?: COMPARE(a->bytes, b->bytes);
 }
 
 void perfdata_sort(struct perfdata *data)
 {
-	qsort(data->records, data->record_count, sizeof(*data->records), compare_records);
+	SORT(data->records, data->record_count, compare_records);
 }
 
 int perfdata_pmu_number(const struct perfdata_event *event, const char *prefix)

@@ -7,24 +7,38 @@
 #define GPUPERF_PERFDATA_H
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <sys/types.h>
 
+#include "code/code.h"
 #include "lib/span.h"
+
+/* The folder of a recording's code objects has its name, and then this. */
+#define OBJECTS_SUFFIX	".objects"
+/* Perf has no record for an unmapping, but a later mapping of this name hides an earlier one. */
+#define UNLOADED	"[unloaded]"
+#define COMM_SIZE	16
 
 enum perfdata_feature {
 	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
 	FEATURE_NRCPUS = 7,
 	FEATURE_PMU_MAPPINGS = 16,
+	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_COMPRESSED = 27,
 	FEATURE_COUNT = 256,
 };
 
 /* Record types that the perf tool synthesises */
 enum {
 	RECORD_FIRST_OF_PERF = 64,
+	RECORD_ATTR = 64,
+	RECORD_TRACING_DATA = 66,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
 	RECORD_THREAD_MAP = 73,
+	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 };
@@ -49,8 +63,8 @@ struct perfdata_event {
 	/* The PMU's name, or "" */
 	const char *pmu;
 	uint64_t first_id;
-	/* How often perf opened it: once for each CPU and thread */
-	size_t id_count;
+	/* One of 64 bits for each CPU and thread for which perf opened it */
+	struct span ids;
 	/* How often the kernel has so far withheld samples of this event alone */
 	uint32_t losses;
 };
@@ -85,9 +99,12 @@ struct perfdata {
 	size_t record_count;
 	void *events_by_id;
 	void *losses_by_cpu;
+	void *build_ids_by_path;
+	/* The feature of build ids, once some have been added */
+	FILE *new_build_ids;
 };
 
-/* Read and check a whole file. If that fails, say why and return false. */
+/* Read and check a whole file; "-" is standard input. If that fails, say why and return false. */
 bool perfdata_read(struct perfdata *data, const char *path);
 /* Put the records in the order of their times, and those of one time in the file's. */
 void perfdata_sort(struct perfdata *data);
@@ -111,7 +128,25 @@ struct perfdata_mapping {
 	const char *path;
 	/* The process's name, if perf may have missed it, or NULL */
 	const char *comm;
+	/* For the caller */
+	void *object;
 };
+
+/* What a record tells of a whole process, and not of one of its other threads */
+struct perfdata_task {
+	/* PERF_RECORD_COMM, PERF_RECORD_FORK or PERF_RECORD_EXIT */
+	uint32_t type;
+	pid_t pid, parent;
+	const char *comm;
+};
+
+/* Return whether a record is a mapping that perfdata_rewrite() added, and decode it. */
+bool perfdata_mapping(const struct perfdata_record *record, struct perfdata_mapping *mapping);
+bool perfdata_task(const struct perfdata_record *record, struct perfdata_task *task);
+
+/* Find the build id that the file lists for a path. Its size is 0 if there is none. */
+struct build_id perfdata_build_id(struct perfdata *data, const char *path);
+void perfdata_add_build_id(struct perfdata *data, const char *path, const struct build_id *id);
 
 /*
  * Replace the file with one that has the records that are now in @data, and the

@@ -9,17 +9,10 @@
 
 #include "lib/replace.h"
 #include "perfdata.h"
+#include "perfdata_internal.h"
 
 /* Perf holds records in memory for sorting until a round ends. */
 #define ROUND_RECORDS 10000
-
-struct mmap2_body {
-	uint32_t pid, tid;
-	uint64_t start, size, file_offset;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	uint32_t protection, flags;
-};
 
 /* Write a record of a body, a text, and the words that tell of the mapping's process and time. */
 static void put_record(FILE *file, const struct perfdata_event *event,
@@ -86,7 +79,8 @@ static void put_records(FILE *file, const struct perfdata *data,
 
 		while (next < count && mappings[next].time <= record->time)
 			put_mapping(file, data->events, &mappings[next++]);
-		if (head.type != RECORD_FINISHED_ROUND)
+		if (head.type != RECORD_FINISHED_ROUND && head.type != RECORD_COMPRESSED &&
+		    head.type != RECORD_COMPRESSED2)
 			fwrite(record->bytes, 1, head.size, file);
 		if (record->time && i % ROUND_RECORDS == 0)
 			fwrite(&round, sizeof(round), 1, file);
@@ -96,7 +90,7 @@ static void put_records(FILE *file, const struct perfdata *data,
 	fwrite(&round, sizeof(round), 1, file);
 }
 
-static void put_features(FILE *file, const struct span *features)
+static void put_features(FILE *file, const struct span *features, struct perfdata_header *header)
 {
 	struct perfdata_section section = { .offset = ftello(file) };
 
@@ -105,6 +99,7 @@ static void put_features(FILE *file, const struct span *features)
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		if (!features[i].bytes)
 			continue;
+		header->features[i / 64] |= UINT64_C(1) << i % 64;
 		section.size = features[i].size;
 		fwrite(&section, sizeof(section), 1, file);
 		section.offset += section.size;
@@ -112,6 +107,17 @@ static void put_features(FILE *file, const struct span *features)
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		if (features[i].bytes)
 			fwrite(features[i].bytes, 1, features[i].size, file);
+	}
+}
+
+/* The percentages of perf report --time are of the time between these two. */
+static void find_sample_times(const struct perfdata *data, uint64_t times[2])
+{
+	for (size_t i = 0; i < data->record_count; i++) {
+		if (perfdata_head(&data->records[i]).type != PERF_RECORD_SAMPLE)
+			continue;
+		times[0] = times[0] ?: data->records[i].time;
+		times[1] = data->records[i].time;
 	}
 }
 
@@ -126,12 +132,23 @@ static bool put_file(FILE *file, void *context)
 	const struct contents *contents = context;
 	const struct perfdata *data = contents->data;
 	struct perfdata_header header = data->header;
+	struct span features[FEATURE_COUNT];
+	uint64_t times[2] = {};
+	FILE *records;
 
+	memcpy(features, data->features, sizeof(features));
 	/* Perf record puts the events and their ids before the data, so they do not move. */
 	fwrite(data->file.bytes, 1, header.data.offset, file);
-	put_records(file, data, contents->mappings, contents->count);
+	records = features[FEATURE_COMPRESSED].bytes ?
+		  perfdata_compressor(file, &features[FEATURE_COMPRESSED]) : file;
+	put_records(records, data, contents->mappings, contents->count);
+	if (records != file && fclose(records))
+		return false;
 	header.data.size = ftello(file) - header.data.offset;
-	put_features(file, data->features);
+
+	find_sample_times(data, times);
+	features[FEATURE_SAMPLE_TIME] = (struct span){ (char *)times, sizeof(times), false };
+	put_features(file, features, &header);
 
 	return !ferror(file) && !fseeko(file, 0, SEEK_SET) &&
 	       fwrite(&header, sizeof(header), 1, file);

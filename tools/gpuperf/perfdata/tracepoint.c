@@ -3,19 +3,13 @@
  * The fields of tracepoints, from the copy of tracefs's format files in perf.data
  */
 #include <err.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "lib/memory.h"
 #include "tracepoint.h"
 
-struct tracepoint_field {
-	char *name;
-	uint64_t offset;
-	uint64_t size;
-};
+#define PRINT_FORMAT "print fmt:"
 
 static struct span take_file(struct span *archive)
 {
@@ -55,42 +49,25 @@ static bool describes(struct span file, const char *name)
 	return matches;
 }
 
-/* A field's line is like "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;". */
-static void parse_line(struct tracepoint *tracepoint, const char *line)
+static struct tep_event *parse_format(struct span file, const char *system, const char *name)
 {
-	struct tracepoint_field field;
-	char declaration[128], *name;
+	/* Nothing here prints an event, and that part of the format is C. */
+	const char *print = memmem(file.bytes, file.size, PRINT_FORMAT, strlen(PRINT_FORMAT));
+	struct tep_handle *parser = tep_alloc();
+	struct tep_event *event = NULL;
 
-	if (sscanf(line, "ID: %" SCNu64, &tracepoint->id) == 1 ||
-	    sscanf(line, " field:%127[^;]; offset:%" SCNu64 "; size:%" SCNu64 ";", declaration,
-		   &field.offset, &field.size) != 3)
-		return;
-
-	/* Such a field holds only the place of its value, so leave it out. */
-	if (strstr(declaration, "_loc "))
-		return;
-	*strchrnul(declaration, '[') = '\0';
-	name = strrchr(declaration, ' ');
-	field.name = format("%s", name ? name + 1 : declaration);
-	*APPEND(tracepoint->fields, tracepoint->field_count) = field;
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (!parser)
+		errx(1, "out of memory");
+	tep_set_file_bigendian(parser, tep_is_local_bigendian(parser));
+	tep_parse_format(parser, &event, file.bytes,
+			 print ? (size_t)(print - file.bytes) : file.size, system);
+	if (!event)
+		errx(1, "the file's description of %s is malformed", name);
+	return event;
 }
 
-static struct tracepoint *parse_format(struct span file, const char *name)
-{
-	struct tracepoint *tracepoint = allocate(sizeof(*tracepoint));
-	char *text = memcpy(allocate(file.size + 1), file.bytes, file.size);
-
-	tracepoint->name = name;
-	for (char *rest = text; rest;)
-		parse_line(tracepoint, strsep(&rest, "\n"));
-	free(text);
-	if (!tracepoint->id)
-		errx(1, "the file's description of %s has no ID", name);
-	return tracepoint;
-}
-
-struct tracepoint *tracepoint_find(const struct perfdata *data, const char *system,
-				   const char *name)
+struct tep_event *tracepoint_find(const struct perfdata *data, const char *system, const char *name)
 {
 	struct span archive = data->features[FEATURE_TRACING_DATA];
 
@@ -106,7 +83,7 @@ struct tracepoint *tracepoint_find(const struct perfdata *data, const char *syst
 			struct span file = take_file(&archive);
 
 			if (right_system && describes(file, name))
-				return parse_format(file, name);
+				return parse_format(file, system, name);
 		}
 	}
 	if (archive.overrun)
@@ -114,49 +91,38 @@ struct tracepoint *tracepoint_find(const struct perfdata *data, const char *syst
 	return NULL;
 }
 
-bool tracepoint_made(const struct tracepoint *tracepoint, const struct perfdata_record *record)
+bool tracepoint_made(const struct tep_event *tracepoint, const struct perfdata_record *record)
 {
 	return tracepoint && perfdata_head(record).type == PERF_RECORD_SAMPLE &&
 	       record->event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       record->event->attr.config == tracepoint->id;
+	       record->event->attr.config == (uint64_t)tracepoint->id;
 }
 
-static struct span field_bytes(const struct tracepoint *tracepoint, struct span raw,
-			       const char *name)
+static struct span field_bytes(struct tep_event *tracepoint, struct span raw, const char *name)
 {
-	for (size_t i = 0; i < tracepoint->field_count; i++) {
-		const struct tracepoint_field *field = &tracepoint->fields[i];
+	const struct tep_format_field *field = tep_find_field(tracepoint, name);
 
-		if (strcmp(field->name, name))
-			continue;
-		raw = span_part(raw, field->offset, field->size);
-		if (raw.overrun)
-			errx(1, "a sample of %s is too short to hold %s", tracepoint->name, name);
-		return raw;
-	}
-	errx(1, "the file's description of %s has no field %s", tracepoint->name, name);
+	/* A dynamic field holds only the place of its value. */
+	if (!field || field->flags & TEP_FIELD_IS_DYNAMIC)
+		errx(1, "the file's description of %s has no field %s", tracepoint->name, name);
+	raw = span_part(raw, field->offset, field->size);
+	if (raw.overrun)
+		errx(1, "a sample of %s is too short to hold %s", tracepoint->name, name);
+	return raw;
 }
 
-uint64_t tracepoint_number(const struct tracepoint *tracepoint, struct span raw, const char *field)
+uint64_t tracepoint_number(struct tep_event *tracepoint, struct span raw, const char *field)
 {
-	struct span value = field_bytes(tracepoint, raw, field);
-	uint16_t half;
+	struct span bytes = field_bytes(tracepoint, raw, field);
+	uint64_t aligned = 0;
 
-	switch (value.size) {
-	case sizeof(uint8_t):
-		return (uint8_t)*value.bytes;
-	case sizeof(uint16_t):
-		span_copy(&value, &half, sizeof(half));
-		return half;
-	case sizeof(uint32_t):
-		return span_u32(&value);
-	case sizeof(uint64_t):
-		return span_u64(&value);
-	}
-	errx(1, "the field %s of %s is not a number", field, tracepoint->name);
+	if (bytes.size > sizeof(aligned) || __builtin_popcount(bytes.size) != 1)
+		errx(1, "the field %s of %s is not a number", field, tracepoint->name);
+	memcpy(&aligned, bytes.bytes, bytes.size);
+	return tep_read_number(tracepoint->tep, &aligned, bytes.size);
 }
 
-void tracepoint_comm(const struct tracepoint *tracepoint, struct span raw, const char *field,
+void tracepoint_comm(struct tep_event *tracepoint, struct span raw, const char *field,
 		     char comm[COMM_SIZE + 1])
 {
 	struct span value = field_bytes(tracepoint, raw, field);

@@ -69,24 +69,36 @@ static struct child fork_child(bool never_hang_up)
 	return child;
 }
 
-static void exec_perf(int control, const char *output, char **events)
+static const char **perf_arguments(int control, const struct options *options, char **events)
 {
-	/* Code objects have no place in the build-id cache, and filling it takes long. */
+	/* A GPU sample's raw data says whether its wave was at a barrier. */
 	static const char *const fixed[] = {
 		"perf", "record", "--all-cpus", "--timestamp", "--clockid=monotonic",
-		"--no-buildid", "--no-buildid-cache", "--no-bpf-event", NULL
+		"--raw-samples", "--no-bpf-event", NULL
 	};
 	const char **argv = NULL;
 	size_t count = 0;
-	sigset_t blocked;
 
 	for (const char *const *word = fixed; *word; word++)
 		*APPEND(argv, count) = *word;
+	/* Perf would read its whole file for the build ids of CPU code, and find none. */
+	if (!options->other_events) {
+		*APPEND(argv, count) = "--no-buildid";
+		*APPEND(argv, count) = "--no-buildid-cache";
+	}
 	*APPEND(argv, count) = format("--control=fd:%d,%d", dup(control), dup(control));
-	*APPEND(argv, count) = format("--output=%s", output);
+	*APPEND(argv, count) = format("--output=%s", options->output);
 	for (; *events; events++)
 		*APPEND(argv, count) = format("--event=%s", *events);
+	for (char **word = options->for_perf; *word; word++)
+		*APPEND(argv, count) = *word;
 	*APPEND(argv, count) = NULL;
+	return argv;
+}
+
+static void exec_perf(const char **argv)
+{
+	sigset_t blocked;
 
 	/* Perf must record past Ctrl-C until the command ends, and finish its file if we die. */
 	setsid();
@@ -107,14 +119,14 @@ static bool say(struct child *child, const char *word)
 	return send(child->control, word, strlen(word), MSG_NOSIGNAL) > 0;
 }
 
-struct child perf_start(const char *output, char **events)
+struct child perf_start(const struct options *options, char **events)
 {
 	/* Perf takes a hang-up of its control socket for a fatal error, and spoils its file. */
 	struct child perf = fork_child(true);
 	char answer[8];
 
 	if (!perf.pid)
-		exec_perf(perf.control, output, events);
+		exec_perf(perf_arguments(perf.control, options, events));
 	/* Perf answers once its events are enabled. */
 	if (!say(&perf, "ping\n") || read(perf.control, answer, sizeof(answer)) <= 0) {
 		waitpid(perf.pid, NULL, 0);

@@ -5,8 +5,7 @@
 #ifndef GPUPERF_CHILD_H
 #define GPUPERF_CHILD_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "options.h"
 
 struct child {
 	pid_t pid;
@@ -17,8 +16,8 @@ struct child {
 /* Turn the signals that concern us into the signalfd that is returned. Call this first. */
 int child_take_signals(void);
 
-/* Start perf record, and wait until it is recording, or exit. @events ends with NULL. */
-struct child perf_start(const char *output, char **events);
+/* Start perf record, and wait until it is recording, or exit. It adds @events, up to a NULL. */
+struct child perf_start(const struct options *options, char **events);
 /* Make it finish its file, and return whether it did. */
 bool perf_stop(struct child *perf);
 

@@ -5,67 +5,51 @@
  */
 #include <err.h>
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gpuperf.h"
 #include "health.h"
 #include "lib/memory.h"
+#include "lib/pmus.h"
+#include "lib/ring.h"
+#include "lib/text.h"
 
-#define PMUS		"/sys/bus/event_source/devices/"
 #define SAMPLE_LIMIT	"/proc/sys/kernel/perf_event_max_sample_rate"
-
-/* The format of the events of gpu_pc_N */
-enum outcome { SAMPLES, EMPTY, JUNK, TORN, OWNERLESS, LOST, OUTCOMES };
 
 /* The counts of one GPU */
 struct sampler {
 	int gpu;
-	int fds[OUTCOMES];
+	int fds[PC_OUTCOMES];
 	bool gone;
 };
 
 static struct sampler *samplers;
 static size_t sampler_count;
 
-/* Return the number in a file, or -1. Takes @path. */
-static long read_number(char *path)
+static long pc_number(int gpu, const char *file)
 {
-	FILE *file = fopen(path, "re");
-	long number;
-
-	if (!file || fscanf(file, "%ld", &number) != 1)
-		number = -1;
-	if (file)
-		fclose(file);
-	free(path);
-	return number;
+	return pmu_number(PC_PMU_PREFIX, gpu, file);
 }
 
-static long pmu_number(int gpu, const char *file)
+char **health_default_events(bool by_frequency)
 {
-	return read_number(format(PMUS PC_PMU_PREFIX "%d/%s", gpu, file));
-}
-
-char **health_default_events(void)
-{
+	/* The named event has a period, which perf prefers to its option -F. */
+	const char *terms = by_frequency ? "event=0" : "samples";
+	int gpus = pmu_count(PC_PMU_PREFIX);
 	char **events = NULL;
 	size_t count = 0;
-	glob_t pmus;
 
-	if (glob(PMUS PC_PMU_PREFIX "*", 0, NULL, &pmus))
+	if (!gpus)
 		errx(EXIT_OWN_FAULT, "no GPU has a PC sampling PMU (" PC_PMU_PREFIX "N)");
-	for (size_t i = 0; i < pmus.gl_pathc; i++) {
-		if (read_number(format("%s/present", pmus.gl_pathv[i])) == 1)
-			*APPEND(events, count) = format("%s/samples/", basename(pmus.gl_pathv[i]));
+	for (int gpu = 0; gpu < gpus; gpu++) {
+		if (pc_number(gpu, "present") == 1)
+			*APPEND(events, count) = format(PC_PMU_PREFIX "%d/%s/", gpu, terms);
 	}
-	globfree(&pmus);
 	if (!count)
 		errx(EXIT_OWN_FAULT,
 		     "every GPU that had a PC sampling PMU is gone; bind its driver");
@@ -82,11 +66,11 @@ static void explain_refusal(const struct sampler *sampler, uint64_t interval)
 	case EINVAL:
 		errx(EXIT_OWN_FAULT,
 		     PC_PMU_PREFIX "%d takes an interval from %ld to %ld us, not %" PRIu64, gpu,
-		     pmu_number(gpu, "caps/min_interval"), pmu_number(gpu, "caps/max_interval"),
+		     pc_number(gpu, "caps/min_interval"), pc_number(gpu, "caps/max_interval"),
 		     interval);
 	case EBUSY:
 		errx(EXIT_OWN_FAULT, PC_PMU_PREFIX "%d is in use with interval=%ld; %s", gpu,
-		     pmu_number(gpu, "wave_read/interval"), "give that interval, or none");
+		     pc_number(gpu, "wave_read/interval"), "give that interval, or none");
 	case ENODEV:
 		errx(EXIT_OWN_FAULT, "the GPU of " PC_PMU_PREFIX "%d is gone; bind its driver",
 		     gpu);
@@ -107,8 +91,7 @@ static void open_sampler(int gpu, const char *terms)
 {
 	struct sampler sampler = { .gpu = gpu };
 	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = pmu_number(gpu, "type"),
+		.type = pc_number(gpu, "type"),
 		.config2 = term(terms, "interval="),
 		.disabled = 1,
 	};
@@ -122,11 +105,9 @@ static void open_sampler(int gpu, const char *terms)
 			return;
 	}
 
-	for (int outcome = EMPTY; outcome < OUTCOMES; outcome++) {
+	for (int outcome = PC_EMPTY; outcome < PC_OUTCOMES; outcome++) {
 		attr.config = outcome;
-		sampler.fds[outcome] = syscall(SYS_perf_event_open, &attr, -1,
-					       (int)pmu_number(gpu, "cpumask"), -1,
-					       PERF_FLAG_FD_CLOEXEC);
+		sampler.fds[outcome] = event_open(attr, pc_number(gpu, "cpumask"));
 		if (sampler.fds[outcome] < 0)
 			explain_refusal(&sampler, attr.config2);
 	}
@@ -148,7 +129,7 @@ void health_open(char **events)
 static void tell_all(unsigned long request)
 {
 	for (size_t i = 0; i < sampler_count; i++) {
-		for (int outcome = EMPTY; outcome < OUTCOMES; outcome++)
+		for (int outcome = PC_EMPTY; outcome < PC_OUTCOMES; outcome++)
 			ioctl(samplers[i].fds[outcome], request, 0);
 	}
 }
@@ -163,14 +144,8 @@ void health_stop(void)
 	tell_all(PERF_EVENT_IOC_DISABLE);
 	/* The events of a GPU that has gone stop being its users, also if it is back. */
 	for (size_t i = 0; i < sampler_count; i++)
-		samplers[i].gone = pmu_number(samplers[i].gpu, "wave_read/users") <
-				   OUTCOMES - EMPTY;
-}
-
-/* A healthy GPU has a few failures too, so under 1% of them is not worth a word. */
-static bool is_notable(uint64_t part, uint64_t whole)
-{
-	return part && part * 100 >= whole;
+		samplers[i].gone = pc_number(samplers[i].gpu, "wave_read/users") <
+				   PC_OUTCOMES - PC_EMPTY;
 }
 
 static uint64_t probes_in_samples(const struct perfdata *data, int gpu)
@@ -189,28 +164,29 @@ static uint64_t probes_in_samples(const struct perfdata *data, int gpu)
 
 static bool report_probes(const struct sampler *sampler, const struct perfdata *data)
 {
-	uint64_t counts[OUTCOMES] = { [SAMPLES] = probes_in_samples(data, sampler->gpu) };
-	uint64_t all = counts[SAMPLES];
+	uint64_t counts[PC_OUTCOMES] = { [PC_SAMPLES] = probes_in_samples(data, sampler->gpu) };
+	uint64_t all = counts[PC_SAMPLES];
 	char *pmu = format(PC_PMU_PREFIX "%d", sampler->gpu);
 
-	for (int outcome = EMPTY; outcome < OUTCOMES; outcome++) {
+	for (int outcome = PC_EMPTY; outcome < PC_OUTCOMES; outcome++) {
 		if (read(sampler->fds[outcome], &counts[outcome], sizeof(*counts)) > 0)
 			all += counts[outcome];
 	}
 	if (sampler->gone)
 		warnx("%s: the GPU went away during the recording, which has nothing later; %s",
 		      pmu, "see dmesg");
-	if (is_notable(counts[JUNK], all))
+	if (is_notable(counts[PC_JUNK], all))
 		warnx("%s: %" PRIu64 " of %" PRIu64 " probes read junk from the GPU; %s", pmu,
-		      counts[JUNK], all, "it may be hung or off the bus, so see dmesg");
-	if (is_notable(counts[TORN], all))
+		      counts[PC_JUNK], all, "it may be hung or off the bus, so see dmesg");
+	if (is_notable(counts[PC_TORN], all))
 		warnx("%s: %" PRIu64 " of %" PRIu64 " probes were discarded because %s", pmu,
-		      counts[TORN], all, "the wave changed; short kernels are under-counted");
-	if (is_notable(counts[LOST], all))
-		warnx("%s: %" PRIu64 " of %" PRIu64 " probes were lost, %s", pmu, counts[LOST], all,
+		      counts[PC_TORN], all, "the wave changed; short kernels are under-counted");
+	if (is_notable(counts[PC_LOST], all))
+		warnx("%s: %" PRIu64 " of %" PRIu64 " probes were lost, %s", pmu,
+		      counts[PC_LOST], all,
 		      "to a reset of the GPU (see dmesg) or to a busy CPU (raise interval=)");
 	free(pmu);
-	return sampler->gone || is_notable(counts[JUNK], all) || 2 * counts[LOST] > all;
+	return sampler->gone || is_notable(counts[PC_JUNK], all) || 2 * counts[PC_LOST] > all;
 }
 
 static bool report_samples(const struct perfdata *data)
@@ -236,8 +212,8 @@ static bool report_samples(const struct perfdata *data)
 		withheld -= MIN(withheld, overflowed);
 
 	if (overflowed)
-		warnx("perf's buffer overflowed and lost %" PRIu64 " records; raise interval=",
-		      overflowed);
+		warnx("perf's buffer overflowed and lost %" PRIu64 " records; %s", overflowed,
+		      "raise -m or interval=");
 	if (!is_notable(withheld, written + withheld))
 		return overflowed;
 	warnx("%" PRIu64 " of %" PRIu64 " GPU samples were lost to the limit of %ld a second; %s",

@@ -7,10 +7,8 @@
 
 #include "perfdata/perfdata.h"
 
-#define PC_PMU_PREFIX	"gpu_pc_"
-
 /* Return the sampling event of each GPU that is there, ending with NULL, or exit. */
-char **health_default_events(void);
+char **health_default_events(bool by_frequency);
 /* Prepare to count the failed probes of perf's @events. Exit if a GPU cannot give those. */
 void health_open(char **events);
 void health_start(void);

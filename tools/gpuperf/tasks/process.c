@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "lib/memory.h"
@@ -24,14 +25,16 @@ bool process_next_region(pid_t pid, struct region *region)
 			return false;
 	}
 	while (getline(&region->line, &region->capacity, region->maps) > 0) {
+		unsigned int major, minor;
 		char access[5];
 		int length;
 
 		*strchrnul(region->line, '\n') = '\0';
 		if (sscanf(region->line,
-			   "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
-			   &region->start, &region->end, access, &region->offset, &region->inode,
-			   &length) == 5 && region->inode) {
+			   "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+			   &region->start, &region->end, access, &region->offset, &major, &minor,
+			   &region->inode, &length) == 7 && region->inode) {
+			region->device = makedev(major, minor);
 			region->executable = strchr(access, 'x');
 			region->path = region->line + length;
 			return true;
@@ -103,8 +106,10 @@ static size_t read_memory(pid_t pid, uint64_t address, void *buffer, size_t size
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t got = fd < 0 ? -1 : pread(fd, buffer, size, address);
 
-	if (fd >= 0)
+	if (fd >= 0) {
 		close(fd);
+		errno = EFAULT;
+	}
 	free(path);
 	return got < 0 ? 0 : got;
 }

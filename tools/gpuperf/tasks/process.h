@@ -13,6 +13,7 @@
 /* A line of /proc/PID/maps that has a file, and the state for reading the next */
 struct region {
 	uint64_t start, end, offset, inode;
+	dev_t device;
 	bool executable;
 	const char *path;
 
@@ -25,6 +26,7 @@ struct region {
 bool process_next_region(pid_t pid, struct region *region);
 /* Open a regular file by the name that a process has for it. Returns -1 and sets errno. */
 int process_open(pid_t pid, const char *path);
+/* This sets errno if it fails. */
 bool process_read(pid_t pid, uint64_t address, void *buffer, size_t size);
 /* Read a string, cut short if need be. */
 bool process_read_string(pid_t pid, uint64_t address, char *buffer, size_t size);

@@ -7,12 +7,9 @@
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,18 +17,13 @@
 #include "gpuperf.h"
 #include "hotplug.h"
 #include "lib/memory.h"
-#include "lib/span.h"
+#include "lib/ring.h"
 #include "lib/system.h"
 #include "lib/warn.h"
 #include "tasks.h"
 
-#define RING_SIZE (512 << 10)
-
-struct ring {
-	int fd;
-	/* NULL while the CPU has no event */
-	struct perf_event_mmap_page *page;
-};
+/* Other users may lock little memory, and perf record needs most of that. */
+#define RING_SIZE (geteuid() ? 32 << 10 : 512 << 10)
 
 static struct ring *rings;
 static int cpu_count, wake_fd, hotplug;
@@ -103,7 +95,6 @@ static void add_existing(bool at_start)
 static bool open_ring(int cpu)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
@@ -117,18 +108,16 @@ static bool open_ring(int cpu)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	void *ring;
+	int fd = event_open(attr, cpu);
 
 	/* The CPU is offline. */
 	if (fd < 0 && errno == ENODEV)
 		return false;
 	if (fd < 0)
-		err(EXIT_OWN_FAULT, "following all processes, which needs root");
-	ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED || !wake_on(wake_fd, fd))
+		err(EXIT_OWN_FAULT, "following all processes, which needs root or CAP_PERFMON");
+	if (!wake_on(wake_fd, fd))
 		err(EXIT_OWN_FAULT, "following all processes");
-	rings[cpu] = (struct ring){ fd, ring };
+	rings[cpu] = ring_map(fd, RING_SIZE);
 	return true;
 }
 
@@ -147,7 +136,7 @@ void tasks_open(int epoll)
 	add_existing(true);
 }
 
-static void on_record(uint32_t type, struct span body)
+static void on_record(uint32_t type, struct span body, void *unused)
 {
 	struct span trailer = span_part(body, body.size - sizeof(uint64_t), sizeof(uint64_t));
 	uint64_t time = span_u64(&trailer);
@@ -161,10 +150,13 @@ static void on_record(uint32_t type, struct span body)
 			family_add_birth(pid, parent, time);
 	} else if (type == PERF_RECORD_MMAP2) {
 		struct mapped_file *file = APPEND(queue, queued);
+		uint32_t device[2];
 
-		/* The thread; the address, size and offset; the device */
-		span_take(&body, 4 + 3 * 8 + 2 * 4);
+		/* The thread; the address, size and offset */
+		span_take(&body, 4 + 3 * 8);
+		span_copy(&body, device, sizeof(device));
 		*file = (struct mapped_file){ .pid = pid, .time = time, .inode = span_u64(&body) };
+		file->device = makedev(device[0], device[1]);
 		/* The inode's generation; the protection and flags */
 		span_take(&body, 8 + 2 * 4);
 		file->path = format("%s", span_string(&body));
@@ -173,31 +165,11 @@ static void on_record(uint32_t type, struct span body)
 	}
 }
 
-static void read_ring(struct perf_event_mmap_page *ring)
-{
-	uint64_t end = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), at;
-	const char *data = (char *)ring + ring->data_offset;
-	struct perf_event_header head;
-	static char body[UINT16_MAX];
-
-	for (at = ring->data_tail; at < end; at += head.size) {
-		size_t start = (at + sizeof(head)) % RING_SIZE, size, unwrapped;
-
-		memcpy(&head, data + at % RING_SIZE, sizeof(head));
-		size = head.size - sizeof(head);
-		unwrapped = MIN(size, RING_SIZE - start);
-		memcpy(body, data + start, unwrapped);
-		memcpy(body + unwrapped, data, size - unwrapped);
-		on_record(head.type, (struct span){ .bytes = body, .size = size });
-	}
-	__atomic_store_n(&ring->data_tail, at, __ATOMIC_RELEASE);
-}
-
 static void read_rings(void)
 {
 	for (int cpu = 0; cpu < cpu_count; cpu++) {
 		if (rings[cpu].page)
-			read_ring(rings[cpu].page);
+			ring_read(&rings[cpu], on_record, NULL);
 	}
 }
 
@@ -207,10 +179,8 @@ void tasks_catch_up(void)
 		struct ring *ring = &rings[cpu];
 
 		if (ring->page && !hotplug_survived(ring->fd)) {
-			read_ring(ring->page);
-			munmap(ring->page, getpagesize() + RING_SIZE);
-			close(ring->fd);
-			ring->page = NULL;
+			ring_read(ring, on_record, NULL);
+			ring_close(ring);
 		}
 		if (!ring->page)
 			cpus_changed |= open_ring(cpu);

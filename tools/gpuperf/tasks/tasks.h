@@ -13,6 +13,7 @@
 struct mapped_file {
 	pid_t pid;
 	uint64_t time;
+	dev_t device;
 	uint64_t inode;
 	char *path;
 };

@@ -10,16 +10,21 @@
 #include "gpuperf.h"
 #include "lib/memory.h"
 #include "lib/replace.h"
+#include "lib/text.h"
+#include "lib/tool.h"
 #include "timeline.h"
 
 static const char usage[] =
 	"usage: gpuperf timeline [-o TRACE] [FILE]\n"
 	"\n"
 	"Turn FILE (perf.data) into a trace for Perfetto, which shows the processes that\n"
-	"held each GPU beside those that held each CPU. Record it with either of:\n"
+	"held each GPU beside those that held each CPU. Record it with one of:\n"
 	"\n"
 	"  perf record -a -e sched:sched_switch -e 'gpu_ctxsw:*' ...\n"
 	"  perf record -a -e sched:sched_switch -e gpu_ctxsw_0/switches/ ...\n"
+	"  gpuperf record ...\n"
+	"\n"
+	"The last shows the kernels that ran. FILE may be compressed, or - for a pipe.\n"
 	"\n"
 	"  -o, --output TRACE   where to write it (FILE.json); - is standard output\n"
 	"  -h, --help\n";
@@ -72,25 +77,20 @@ int timeline_main(int argc, char **argv)
 	int option;
 
 	while ((option = getopt_long(argc, argv, "o:h", known, NULL)) != -1) {
-		if (option != 'o') {
-			fputs(usage, option == 'h' ? stdout : stderr);
-			return option == 'h' ? 0 : EXIT_USAGE;
-		}
+		if (option != 'o')
+			exit_with_usage(usage, option);
 		output = optarg;
 	}
-	if (optind + 1 < argc)
-		errx(EXIT_USAGE, "unexpected argument '%s'", argv[optind + 1]);
+	refuse_arguments(argv, optind + 1, argc);
 	input = argv[optind] ?: "perf.data";
-	output = output ?: format("%s.json", input);
+	output = output ?: format("%s.json", strcmp(input, "-") ? input : "perf.data");
 	if (is_same_file(input, output))
 		errx(EXIT_USAGE, "the trace would overwrite %s", input);
 
 	if (!perfdata_read(&data, input))
 		return 1;
 	/* Draw into a temporary file, so that a late error leaves an earlier trace whole. */
-	draft = tmpfile();
-	if (!draft)
-		err(1, "making a temporary file");
+	draft = scratch_file();
 	slices = timeline_draw(&data, draft);
 	if (ferror(draft) || fflush(draft))
 		err(1, "writing a temporary file");

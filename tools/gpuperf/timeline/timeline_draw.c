@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "kernel_track.h"
 #include "lib/memory.h"
+#include "lib/pmus.h"
 #include "perfdata/tracepoint.h"
+#include "profile/profile.h"
 #include "timeline.h"
 #include "trace.h"
 
@@ -17,7 +20,7 @@
 #define CTXSW_EVENT(attr)	((attr)->config & 0xff)
 #define CTXSW_TAG(attr)		((attr)->config >> 8 & 0xff)
 #define CTXSW_PID(attr)		((uint32_t)(attr)->config1)
-#define CTXSW_SWITCHES		0
+#define CTXSW_CGROUP(attr)	((attr)->config >> 16)
 
 /* A GPU that sleeps has no switches to miss. */
 #define GAP_POWER		4
@@ -50,7 +53,7 @@ struct unit {
 struct timeline {
 	struct perfdata *data;
 	FILE *file;
-	struct tracepoint *gpu_switch, *gpu_gap, *cpu_switch;
+	struct tep_event *gpu_switch, *gpu_gap, *cpu_switch;
 	struct unit *units;
 	void *units_by_track;
 	void *comms_by_pid;
@@ -66,20 +69,12 @@ static struct unit *unit_for(struct timeline *timeline, enum track_kind kind, ui
 
 	if (!unit) {
 		unit = allocate(sizeof(*unit));
-		*unit = (struct unit){ .track = { kind, number }, .next = timeline->units };
+		*unit = (struct unit){ .track = { kind, number, 0 }, .next = timeline->units };
 		timeline->units = unit;
 		*slot = unit;
 		trace_name_track(timeline->file, unit->track);
 	}
 	return unit;
-}
-
-/* The pid is in the name, or Perfetto would merge the slices of processes that share one. */
-static char *label(const struct holder *holder)
-{
-	if (holder->pid == -1)
-		return format("unknown");
-	return format("%s [%d]", *holder->comm ? holder->comm : "process", holder->pid);
 }
 
 static void take(struct unit *unit, struct holder holder, uint64_t time,
@@ -96,7 +91,7 @@ static void release(struct timeline *timeline, struct unit *unit, uint64_t time,
 {
 	time = MAX(unit->since, time);
 	if (unit->holder.id) {
-		char *name = label(&unit->holder);
+		char *name = trace_process_name(unit->holder.comm, unit->holder.pid);
 
 		trace_slice(timeline->file, unit->track, unit->since, time, name, unit->holder.pid,
 			    details);
@@ -143,7 +138,7 @@ static uint64_t earlier(uint64_t time, uint64_t by)
 	return time - MIN(time, by);
 }
 
-static struct holder read_holder(const struct tracepoint *tracepoint, struct span raw,
+static struct holder read_holder(struct tep_event *tracepoint, struct span raw,
 				 const char *comm, const char *pid, const char *id)
 {
 	struct holder holder = {
@@ -157,7 +152,7 @@ static struct holder read_holder(const struct tracepoint *tracepoint, struct spa
 
 static void on_cpu_switch(struct timeline *timeline, const struct perfdata_record *record)
 {
-	const struct tracepoint *tracepoint = timeline->cpu_switch;
+	struct tep_event *tracepoint = timeline->cpu_switch;
 	struct unit *cpu = unit_for(timeline, TRACK_CPU, record->cpu);
 	struct span raw = perfdata_sample(record).raw;
 	struct holder prev = read_holder(tracepoint, raw, "prev_comm", "prev_pid", "prev_pid");
@@ -173,7 +168,7 @@ static void on_cpu_switch(struct timeline *timeline, const struct perfdata_recor
 	take(cpu, next, record->time, record);
 }
 
-static char *switch_details(const struct tracepoint *tracepoint, struct span raw)
+static char *switch_details(struct tep_event *tracepoint, struct span raw)
 {
 	return format(",\"context\":%" PRIu64 ",\"stopped_by\":\"%s\",\"preempt_ns\":%" PRIu64
 		      ",\"save_ns\":%" PRIu64,
@@ -185,7 +180,7 @@ static char *switch_details(const struct tracepoint *tracepoint, struct span raw
 
 static void on_gpu_switch(struct timeline *timeline, const struct perfdata_record *record)
 {
-	const struct tracepoint *tracepoint = timeline->gpu_switch;
+	struct tep_event *tracepoint = timeline->gpu_switch;
 	struct span raw = perfdata_sample(record).raw;
 	struct unit *gpu = unit_for(timeline, TRACK_GPU, tracepoint_number(tracepoint, raw, "gpu"));
 	uint64_t loaded = earlier(record->time, tracepoint_number(tracepoint, raw, "age"));
@@ -208,7 +203,7 @@ static void on_gpu_switch(struct timeline *timeline, const struct perfdata_recor
 
 static void on_gpu_gap(struct timeline *timeline, const struct perfdata_record *record)
 {
-	const struct tracepoint *tracepoint = timeline->gpu_gap;
+	struct tep_event *tracepoint = timeline->gpu_gap;
 	struct span raw = perfdata_sample(record).raw;
 	struct unit *gpu = unit_for(timeline, TRACK_GPU, tracepoint_number(tracepoint, raw, "gpu"));
 	uint64_t reason = tracepoint_number(tracepoint, raw, "reason");
@@ -228,21 +223,12 @@ static void on_gpu_gap(struct timeline *timeline, const struct perfdata_record *
 	free(name);
 }
 
-static char *comm_of(struct timeline *timeline, pid_t pid)
-{
-	void **slot = slot_for(&timeline->comms_by_pid, (uint32_t)pid);
-
-	if (!*slot)
-		*slot = allocate(COMM_SIZE + 1);
-	return *slot;
-}
-
 static int gpu_of_sample(const struct perfdata_record *record)
 {
 	if (perfdata_head(record).type != PERF_RECORD_SAMPLE ||
 	    CTXSW_EVENT(&record->event->attr) != CTXSW_SWITCHES)
 		return -1;
-	return perfdata_pmu_number(record->event, "gpu_ctxsw_");
+	return perfdata_pmu_number(record->event, CTXSW_PMU_PREFIX);
 }
 
 static void on_gpu_sample(struct timeline *timeline, const struct perfdata_record *record)
@@ -253,10 +239,10 @@ static void on_gpu_sample(struct timeline *timeline, const struct perfdata_recor
 	struct holder holder = { .pid = sample.pid, .id = 1 };
 	char *name;
 
-	memcpy(holder.comm, comm_of(timeline, sample.pid), COMM_SIZE);
+	memcpy(holder.comm, profile_comm(&timeline->comms_by_pid, sample.pid), COMM_SIZE);
 
 	/* Only where every load has a sample does the next sample end a slice. */
-	if (!CTXSW_TAG(attr) && !CTXSW_PID(attr) && sample.period == 1) {
+	if (!CTXSW_TAG(attr) && !CTXSW_PID(attr) && !CTXSW_CGROUP(attr) && sample.period == 1) {
 		gpu->loads = gpu->loads ?: record->event;
 		if (gpu->loads != record->event)
 			return;
@@ -264,36 +250,26 @@ static void on_gpu_sample(struct timeline *timeline, const struct perfdata_recor
 		take(gpu, holder, record->time, record);
 		return;
 	}
-	name = label(&holder);
+	name = trace_process_name(holder.comm, holder.pid);
 	trace_instant(timeline->file, gpu->track, record->time, name, holder.pid);
 	free(name);
 }
 
 /* The PMU's samples have no names, and do not tell of unloading. */
-static void on_task(struct timeline *timeline, const struct perfdata_record *record)
+static void on_task(struct timeline *timeline, const struct perfdata_task *task, uint64_t time)
 {
-	uint32_t type = perfdata_head(record).type;
-	struct span body = perfdata_body(record);
-	pid_t pid = span_u32(&body);
-	pid_t parent = type == PERF_RECORD_COMM ? 0 : span_u32(&body);
-
-	if ((pid_t)span_u32(&body) != pid)
-		return;
-	if (type == PERF_RECORD_COMM)
-		snprintf(comm_of(timeline, pid), COMM_SIZE + 1, "%s", span_string(&body));
-	if (type == PERF_RECORD_FORK)
-		memmove(comm_of(timeline, pid), comm_of(timeline, parent), COMM_SIZE);
-	if (type != PERF_RECORD_EXIT)
+	profile_follow_comm(&timeline->comms_by_pid, task);
+	if (task->type != PERF_RECORD_EXIT)
 		return;
 	for (struct unit *unit = timeline->units; unit; unit = unit->next) {
-		if (unit->loads && unit->holder.id && unit->holder.pid == pid)
-			cut(timeline, unit, record->time, NULL);
+		if (unit->loads && unit->holder.id && unit->holder.pid == task->pid)
+			cut(timeline, unit, time, NULL);
 	}
 }
 
 static void on_record(struct timeline *timeline, const struct perfdata_record *record)
 {
-	uint32_t type = perfdata_head(record).type;
+	struct perfdata_task task;
 
 	if (tracepoint_made(timeline->cpu_switch, record))
 		on_cpu_switch(timeline, record);
@@ -303,8 +279,8 @@ static void on_record(struct timeline *timeline, const struct perfdata_record *r
 		on_gpu_gap(timeline, record);
 	else if (!timeline->gpu_switch && gpu_of_sample(record) >= 0)
 		on_gpu_sample(timeline, record);
-	else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
-		on_task(timeline, record);
+	else if (perfdata_task(record, &task))
+		on_task(timeline, &task, record->time);
 }
 
 static bool follows_only_some_tasks(const struct perfdata *data)
@@ -320,7 +296,7 @@ static bool follows_only_some_tasks(const struct perfdata *data)
 }
 
 /* A GPU's tracepoints fire on the CPU that reads its ring, in whatever task runs there. */
-static void check_coverage(const struct perfdata *data, const struct tracepoint *gpu_switch)
+static void check_coverage(const struct perfdata *data, struct tep_event *gpu_switch)
 {
 	struct span cpus = data->features[FEATURE_NRCPUS];
 	bool partial = follows_only_some_tasks(data);
@@ -334,7 +310,8 @@ static void check_coverage(const struct perfdata *data, const struct tracepoint 
 		const struct perfdata_event *event = &data->events[i];
 
 		partial |= event->attr.type == PERF_TYPE_TRACEPOINT &&
-			   event->attr.config == gpu_switch->id && event->id_count < online;
+			   event->attr.config == (uint64_t)gpu_switch->id &&
+			   event->ids.size / sizeof(uint64_t) < online;
 	}
 	if (partial)
 		warnx("%s covers only some tasks or CPUs, so most GPU switches may be missing; %s",
@@ -352,13 +329,14 @@ static void choose_sources(struct timeline *timeline)
 
 	for (struct perfdata_event *event = data->events; event < data->events + data->event_count;
 	     event++) {
-		has_pmu |= perfdata_pmu_number(event, "gpu_ctxsw_") >= 0 &&
+		has_pmu |= perfdata_pmu_number(event, CTXSW_PMU_PREFIX) >= 0 &&
 			   CTXSW_EVENT(&event->attr) == CTXSW_SWITCHES;
 		if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
 			errx(1, "%s: the samples have no times; record with -T", data->path);
 	}
-	if (!timeline->gpu_switch && !has_pmu)
-		errx(1, "%s has no GPU context switches; record with -e 'gpu_ctxsw:*'", data->path);
+	if (!timeline->gpu_switch && !has_pmu && !profile_has_event(data))
+		errx(1, "%s has no GPU context switches or program counters; record with %s",
+		     data->path, "-e 'gpu_ctxsw:*', or with gpuperf record");
 	if (timeline->gpu_switch)
 		check_coverage(data, timeline->gpu_switch);
 	if (timeline->gpu_switch && !timeline->gpu_gap)
@@ -396,6 +374,7 @@ size_t timeline_draw(struct perfdata *data, FILE *file)
 		on_record(&timeline, &data->records[i]);
 	for (struct unit *unit = timeline.units; unit; unit = unit->next)
 		cut(&timeline, unit, data->records[data->record_count - 1].time, NULL);
+	timeline.gpu_slices += kernel_track_draw(data, file);
 	trace_end(file);
 
 	if (timeline.perf_gaps)

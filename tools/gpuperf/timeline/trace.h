@@ -13,16 +13,22 @@
 enum track_kind {
 	TRACK_GPU,
 	TRACK_CPU,
+	TRACK_KERNELS,
 };
 
 struct track {
 	enum track_kind kind;
 	uint32_t number;
+	/* Only kernels have more than one. */
+	uint32_t lane;
 };
 
 void trace_begin(FILE *file);
 void trace_end(FILE *file);
 void trace_name_track(FILE *file, struct track track);
+
+/* Return what to call a process in a slice, to be freed. */
+char *trace_process_name(const char *comm, pid_t pid);
 
 /* @details are further members of a JSON object, each after a comma. */
 void trace_slice(FILE *file, struct track track, uint64_t start, uint64_t end, const char *name,

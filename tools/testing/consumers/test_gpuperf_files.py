@@ -1,135 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
-"""gpuperf timeline on recordings made by hand, built for this machine with sanitizers."""
+"""gpuperf timeline on made-up recordings."""
 
-import functools
 import json
 import os
 import random
-import shutil
 import struct
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, host
-from pmukit.step import JOBS
-
-LOST, COMM, EXIT, FORK, SAMPLE, LOST_SAMPLES, COMPRESSED = 2, 3, 4, 7, 9, 13, 81
-# IDENTIFIER, RAW, PERIOD, CPU, TIME and TID
-SAMPLE_TYPE = 1 << 16 | 1 << 10 | 1 << 8 | 1 << 7 | 1 << 2 | 1 << 1
-SAMPLE_ID_ALL = 1 << 18
-TRACEPOINT, GPU_PMU = 2, 20
-SLEEP, RESET = 4, 3
-
-# The fields are deliberately not in the kernel's order.
-TRACEPOINTS = {
-    "sched:sched_switch": {"next_pid": "i", "next_comm": "16s", "prev_pid": "i",
-                           "prev_comm": "16s"},
-    "gpu_ctxsw:gpu_ctxsw_gap": {"reason": "B", "age": "Q", "gpu": "I"},
-    "gpu_ctxsw:gpu_ctxsw_switch": {
-        "switch_ns": "Q", "tag": "B", "next_ctx": "I", "next_pid": "i", "next_comm": "16s",
-        "prev_ctx": "I", "prev_pid": "i", "prev_comm": "16s", "residency_ns": "Q",
-        "preempt_ns": "Q", "save_ns": "Q", "restore_ns": "Q", "age": "Q", "gpu": "I"},
-}
-SCHED, GAP, SWITCH = TRACEPOINTS
-A, B, NOBODY = (b"a", 10, 1), (b"b", 20, 2), (b"", 0, 0)
-
-
-@functools.cache
-def gpuperf():
-    host.require("bpftool", "clang", "gcc", "libbpf-dev", "libelf-dev", "make")
-    flags = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-
-    def make(step, out):
-        step.run("make", f"-j{JOBS}", "-C", TOP / "tools/gpuperf", f"OUTPUT={out}",
-                 f"CFLAGS=-g -Werror {flags}", f"LDFLAGS={flags}")
-
-    inputs = [flags, TOP / "tools/gpuperf", TOP / "tools/common", *sorted(TOP.glob("tools/*.mk"))]
-    return cache.product("host-gpuperf", inputs, ["gpuperf"], make) / "gpuperf"
-
-
-def describe(name, number):
-    text, offset = f"name: {name.split(':')[1]}\nID: {number}\nformat:\n", 0
-    for field, code in TRACEPOINTS[name].items():
-        size = struct.calcsize(code)
-        declaration = f"char {field}[16]" if code == "16s" else f"unsigned int {field}"
-        text += f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:0;\n"
-        offset += size
-    return text.encode()
-
-
-class Recording:
-    """A perf.data file. An event is a tracepoint's name, or the config and config1 of the PMU."""
-
-    def __init__(self, *events):
-        self.events = events
-        self.records = b""
-
-    def add(self, kind, body):
-        body += bytes(-len(body) % 8)
-        self.records += struct.pack("=IHH", kind, 0, 8 + len(body)) + body
-
-    def note(self, kind, time, body, cpu=0):
-        self.add(kind, body + bytes(-len(body) % 8) + struct.pack("=4Q", 0, time, cpu, 1))
-
-    def sample(self, event, time, pid=0, cpu=0, period=1, **values):
-        fields = TRACEPOINTS.get(event, {})
-        raw = struct.pack("=" + "".join(fields.values()), *(values.get(f, 0) for f in fields))
-        self.add(SAMPLE, struct.pack("=QiiQQQI", self.events.index(event) + 1, pid, pid, time, cpu,
-                                     period, len(raw)) + raw)
-
-    def switch(self, time, prev, after, event=SWITCH, **values):
-        for side, holder in ("prev", prev), ("next", after):
-            values |= zip((f"{side}_comm", f"{side}_pid", f"{side}_ctx"), holder)
-        self.sample(event, time, **values)
-
-    def name(self, time, pid, comm):
-        self.note(COMM, time, struct.pack("=ii", pid, pid) + comm + b"\0")
-
-    def task(self, kind, time, pid, parent, thread=None):
-        self.note(kind, time, struct.pack("=4iQ", pid, parent, thread or pid, parent, time))
-
-    def tracing_data(self):
-        names = [event for event in self.events if event in TRACEPOINTS]
-        data = b"\x17\x08\x44tracing0.6\0\0\x08" + struct.pack("=I", 4096)
-        data += b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
-        data += struct.pack("=II", 0, len(names))
-        for name in names:
-            text = describe(name, 100 + self.events.index(name))
-            data += name.split(":")[0].encode() + b"\0" + struct.pack("=IQ", 1, len(text)) + text
-        return data
-
-    def __bytes__(self):
-        ids = attrs = b""
-        for index, event in enumerate(self.events):
-            kind, config, config1 = ((TRACEPOINT, 100 + index, 0) if event in TRACEPOINTS else
-                                     (GPU_PMU, *event))
-            attrs += struct.pack("=II5QII3Q", kind, 64, config, 1, SAMPLE_TYPE, 0, SAMPLE_ID_ALL,
-                                 0, 0, config1, 104 + len(ids), 8)
-            ids += struct.pack("=Q", index + 1)
-        start = 104 + len(ids) + len(attrs)
-        tracing, pmus = self.tracing_data(), struct.pack("=3I16s", 1, GPU_PMU, 16, b"gpu_ctxsw_3")
-        features = start + len(self.records) + 32
-        return (b"PERFILE2" +
-                struct.pack("=12Q", 104, 80, 104 + len(ids), len(attrs), start, len(self.records),
-                            0, 0, 1 << 1 | 1 << 16, 0, 0, 0) +
-                ids + attrs + self.records +
-                struct.pack("=4Q", features, len(tracing), features + len(tracing), len(pmus)) +
-                tracing + pmus)
+from gpuperf_recording import (COMPRESSED, COMPRESSED2, EXIT, FORK, GAP, LOST, LOST_SAMPLES, NOBODY,
+                               PC, RESET, SCHED, SLEEP, SWITCH, A, B, Recording, run_gpuperf)
 
 
 class Timeline(unittest.TestCase):
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def run_on(self, data, *arguments):
         (self.folder / "perf.data").write_bytes(bytes(data))
-        return subprocess.run([gpuperf(), "timeline", *arguments], cwd=self.folder, timeout=60,
-                              env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
-                                                "UBSAN_OPTIONS": "exitcode=99"},
-                              capture_output=True)
+        return run_gpuperf(self.folder, "timeline", *arguments, LC_ALL="C")
 
     def tracks(self, recording):
         """Return for each track its slices as (name, start, end), and markers as (name, time)."""
@@ -226,7 +116,7 @@ class Timeline(unittest.TestCase):
             ("process [10]", 8000, 9000)])
 
     def test_samples_of_only_some_loads_are_instants(self):
-        for event, period in ((0x0d00, 0), 1), ((0, 10), 1), ((0, 0), 5):
+        for event, period in ((0x0d00, 0), 1), ((0, 10), 1), ((1 << 16, 0), 1), ((0, 0), 5):
             file = Recording(event)
             file.sample(event, 1000, 10, period=period)
             file.sample(event, 2000, 10, period=period)
@@ -254,18 +144,44 @@ class Timeline(unittest.TestCase):
         file.sample(GAP, 2000)
         return file
 
+    def test_compressed_and_piped_files_give_the_same_trace(self):
+        plain = self.tracks(self.busy_file())
+        self.assertEqual(self.tracks(self.busy_file().piped()), plain)
+        for kind in COMPRESSED, COMPRESSED2:
+            file = self.busy_file()
+            file.compress(kind)
+            self.assertEqual(self.tracks(file), plain)
+        result = run_gpuperf(self.folder, "timeline", "-", given=file.piped())
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(json.loads((self.folder / "perf.data.json").read_text())["traceEvents"],
+                         self.events)
+
+    def test_pc_samples_make_slices_that_end_at_a_pause_and_take_lanes(self):
+        file, ms = Recording(PC), 1000000
+        file.name(0, 10, b"a")
+        for time, pid in (1, 10), (2, 20), (5, 10), (6, 20), (9, 10), (15, 10), (16, 10):
+            file.sample(PC, time * ms, pid)
+        self.assertEqual(self.tracks(file), {
+            "GPU 1 kernels 0": [("unknown code in a [10]", 1 * ms, 9 * ms),
+                                ("unknown code in a [10]", 15 * ms, 16 * ms)],
+            "GPU 1 kernels 1": [("unknown code in process [20]", 2 * ms, 6 * ms)]})
+
     def test_bad_files_get_a_message_and_cost_no_earlier_trace(self):
-        good, compressed = bytes(self.busy_file()), self.busy_file()
+        good, compressed, bomb = bytes(self.busy_file()), self.busy_file(), Recording((0, 0))
+        bomb.records = bytes(1 << 25)
+        bomb.compress(COMPRESSED)
         compressed.add(COMPRESSED, bytes(8))
         self.assertEqual(self.run_on(good).returncode, 0)
         trace = (self.folder / "perf.data.json").read_bytes()
         for data, message in ((b"", "empty"), (b"text\n", "not a perf.data"),
                               (b"2ELIFREP" + good[8:], "other byte order"),
-                              (b"PERFILE2" + struct.pack("=Q", 16), "to a pipe"),
+                              (b"PERFILE2" + struct.pack("=Q", 16), "list of events"),
+                              (self.busy_file().piped()[:-1], "truncated"),
+                              (bomb, "limit of 1,000 times"),
                               (good[:50], "truncated"), (good[:500], "truncated"),
                               (good[:-1], "truncated"),
                               (good[:48] + bytes(8) + good[56:], "did not finish"),
-                              (compressed, "compressed"),
+                              (compressed, "compressed record is malformed"),
                               (good.replace(b" reason;", b" raisin;"), "has no field reason"),
                               (good.replace(b"offset:20;", b"offset:99;"), "too short"),
                               (good.replace(b"tracing0", b"racing00"), "malformed")):

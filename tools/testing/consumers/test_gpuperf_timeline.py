@@ -31,6 +31,19 @@ echo END
 
 perf record -q --no-bpf-event -e 'gpu_ctxsw:*' -e sched:sched_switch gpuload switch --switches 200
 gpuperf timeline 2>&1
+echo END
+
+record() {
+    perf record -q -a -e sched:sched_switch -e 'gpu_ctxsw:*' "$@" -- \
+        sh -c 'gpuload switch --contexts 3 --switches 300 --rate 1000 >truth'
+}
+record -z
+gpuperf timeline
+cat truth perf.data.json
+echo END
+
+record -o - | gpuperf timeline -
+cat truth perf.data.json
 """
 
 
@@ -67,6 +80,12 @@ class Timeline(unittest.TestCase):
 
     def test_samples(self):
         self.check(runs()[2])
+
+    def test_compressed(self):
+        self.check(runs()[6])
+
+    def test_piped(self):
+        self.check(runs()[7])
 
     def test_a_complete_recording_gets_no_warning(self):
         self.assertEqual(runs()[3], "gpuperf: wrote 300 GPU slices to trace\n")

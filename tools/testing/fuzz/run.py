@@ -12,31 +12,34 @@ from pathlib import Path
 
 sys.path += [str(Path(__file__).resolve().parents[1] / "consumers")]
 
-import test_gpuperf_files as files  # noqa: E402
+import gpuperf_recording as files  # noqa: E402
 from pmukit import TOP, cache, host  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 SOURCES = [HERE / "targets.c", TOP / "tools/gpuload/shader_object.c",
-           *(TOP / f"tools/gpuperf/{name}.c" for name in (
-               "lib/memory", "lib/replace", "lib/warn", "objects/runtime", "objects/store",
-               "objects/uri", "perfdata/perfdata", "perfdata/perfdata_write",
-               "perfdata/tracepoint", "timeline/timeline_draw", "timeline/trace"))]
+           TOP / "tools/common/kernels.c",
+           *(path for pattern in ("lib/*.c", "code/*.c", "perfdata/*.c", "profile/profile.c",
+                                  "objects/runtime.c", "objects/uri.c", "timeline/*.c")
+             for path in sorted(TOP.glob(f"tools/gpuperf/{pattern}")))]
 # The tools free nothing that their exit would, so each process gets only so many inputs.
 RUNS = 20000
 
 
 def build(step, out):
-    host.require("clang", "libclang-rt-dev", "libelf-dev", "lld", "make")
+    host.require(*host.TOOLS_NEED, "libclang-rt-dev", "make", "zstd")
     step.run("clang", "-g", "-O1", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{TOP}/tools/gpuperf",
+             f"-I{TOP}/tools/common", f"-idirafter{TOP}/include/uapi",
              "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
              *(f"-D{name}=fuzz_{name}" for name in ("err", "errx", "exit", "mmap")), *SOURCES,
-             "-lelf", "-o", out / "fuzz")
+             "-lelf", "-liberty", "-ltraceevent", "-lzstd", "-o", out / "fuzz")
     step.run("make", "-C", TOP / "tools/gpuload", f"OUTPUT={out}", "CFLAGS=-Os")
 
 
 def recordings():
     for event in files.SWITCH, (0, 0):
-        recording = files.Recording(files.SCHED, files.GAP, event)
+        recording = files.Recording(files.SCHED, files.GAP, event, files.PC)
+        recording.map(1, 10, 0x1000, 0x100, 0, "/a.objects/b/c")
+        recording.sample(files.PC, 5, 10, ip=0x1010, raw=bytes(20))
         recording.name(1, 10, b"name")
         recording.task(files.FORK, 2, 20, 10)
         for time_ns in 10, 20, 30:
@@ -45,6 +48,9 @@ def recordings():
             recording.sample(files.GAP, time_ns + 2)
             recording.note(files.LOST, time_ns + 3, bytes(16))
         recording.task(files.EXIT, 40, 20, 10)
+        yield bytes(recording)
+        yield recording.piped()
+        recording.compress(files.COMPRESSED)
         yield bytes(recording)
 
 

@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #include "../../gpuload/shader_object.h"
+#include "code/code.h"
 #include "lib/memory.h"
 #include "objects/runtime.h"
-#include "objects/store.h"
 #include "objects/uri.h"
 #include "timeline/timeline.h"
 
@@ -78,11 +78,12 @@ static void uri(char *bytes, size_t size)
 
 static void code_object(char *bytes, size_t size)
 {
-	struct code_object object;
+	char *copy = memcpy(allocate(size), bytes, size);
+	struct code code;
 
-	/* The check comes before the copy, which then fails. */
-	store_set_folder("/dev/null/objects");
-	store_add(&object, "name", bytes, size);
+	if (!code_inspect(&code, copy, size))
+		code_prepare(&code, &copy, &size, (struct build_id){ .size = 16 });
+	free(copy);
 }
 
 static void runtime(char *bytes, size_t size)
@@ -105,6 +106,7 @@ static void shader(char *bytes, size_t size)
 
 	elf_end(object.elf);
 	free(object.bytes);
+	free(object.kernels);
 	object = (struct shader_object){};
 	/* An empty file is refused with its descriptor open. */
 	if (!size)

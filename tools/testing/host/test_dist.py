@@ -68,8 +68,8 @@ class Dist(unittest.TestCase):
             cwd=self.unpack())
         self.assertTrue((root / "usr/include/armv7_counter.h").exists())
 
-        commands = {"brsnap": [[]], "gpuperf": [["record"], ["timeline"]],
-                    "gpuload": [["switch"], ["shader"]]}
+        commands = {"brsnap": [[]], "gpuload": [["switch"], ["shader"]],
+                    "gpuperf": [["record"], ["annotate"], ["flamegraph"], ["timeline"], ["top"]]}
         self.assertEqual(set(os.listdir(root / "usr/bin")), set(commands))
         for tool, words in commands.items():
             page, = root.glob(f"usr/share/man/man?/{tool}.?")

@@ -3,12 +3,17 @@ include ../../../target.mk
 
 ifneq ($(filter arm64 x86_64,$(ARCH)),)
 PROGRAMS := announce
-SCRIPTS := gpuperf_record.sh
+SCRIPTS := $(wildcard *.sh)
+DATA := handmade.hsaco
 LIBRARIES := liblate.so liblate-stripped.so
 endif
 PACKAGE := gpuperf-tests
 
 include ../../../programs.mk
+
+$(OUTPUT)/handmade.hsaco: handmade.s $(MAKEFILE_LIST)
+	$(CLANG) -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -c -o $@.o $<
+	$(LLD) -shared -o $@ $@.o
 
 $(LIBRARY_FILES): $(OUTPUT)/late_runtime.pic.o
 $(OUTPUT)/liblate-stripped.so: override LDFLAGS += -s

@@ -6,57 +6,7 @@
 # gpuperf record and gpuload shader, judged by the stock perf. The arguments name
 # the tests, or one of the sets at the end.
 
-# shellcheck source=/dev/null
-. shell_tests.sh
-
-cp /usr/local/share/gpuload/* .
-cp algebra.hsaco second.hsaco
-emulated=/usr/local/lib/gpuload/libhsa-runtime-gpuload.so
-rocr=$(echo /usr/lib/*/libhsa-runtime64.so.1)
-late=/usr/local/lib/gpuperf-tests/liblate
-algebra=file://$PWD/algebra.hsaco
-read -r -a matmul < <(readelf -W --dyn-syms algebra.hsaco | awk '$NF == "matmul" { print "0x" $2, $3 }')
-
-# "out" gets gpuperf's messages, and then all else that a test looks at.
-record() {
-	try gpuperf record -o data "$@"
-}
-
-# Leave in "rows" a line for each value of the keys $1: samples, then the keys.
-report() {
-	perf report -i data --stdio -q -t '|' -F "sample,$1" -s "$1" 2>warnings |
-		sed -E 's/\[\.\] //; s/\|/ /g; s/ +/ /g; s/^ | $//g; /^$/d' >rows
-	cat rows warnings >>out
-	[ -s rows ] && [ ! -s warnings ]
-}
-
-# The keys $1 have exactly the values that follow, in any order.
-shows() {
-	report "$1" && shift &&
-		[ "$(cut -d' ' -f2- rows | sort)" = "$(printf '%s\n' "$@" | sort)" ]
-}
-
-# The kernels with samples are those given, in order; "none" stands for bare addresses.
-names() {
-	report sym && [ "$(awk '{ print $2 ~ /^0x/ ? "none" : $2 }' rows | sort -u | xargs)" = "$*" ]
-}
-
-said() {
-	grep -qF -- "$1" out || { echo "not said: $1" >>out && false; }
-}
-
-# Run a command in the background, until it says that it is ready.
-start() {
-	coproc background { exec "$@" 2>&1; }
-	started=$!
-	read -r -t 60 -u "${background[0]}" _
-}
-
-stop() {
-	kill "$@" 2>/dev/null
-	wait "$@" 2>/dev/null
-	return 0
-}
+. gpuperf_helpers.sh
 
 # $1 is the event, and $2 the seconds.
 weights_come_out() {
@@ -128,12 +78,34 @@ two_objects_at_one_address_for_50_ms() {
 		shows dso,sym 'algebra.hsaco matmul' 'image.hsaco threshold' 'algebra.hsaco saxpy'
 }
 
-# gpuperf is stopped from before the load until after the exit, which no polling survives.
+# gpuload wipes the object right after it ran. gpuperf is stopped until after that would have been.
 object_in_memory_is_caught_by_the_uprobe() {
+	record sh -c 'kill -STOP $PPID; (sleep 1; kill -CONT $PPID) &
+		      gpuload shader --in-memory --seconds 0.05 big.hsaco reduce=1; wait' &&
+		names reduce && cmp big.hsaco data.objects/*/memory-*.hsaco
+}
+
+# The first object is gone by the time that gpuperf runs again, and the second is at its address.
+stopped_gpuperf_holds_no_job_for_long() {
 	record sh -c 'kill -STOP $PPID
-		      gpuload shader --in-memory --seconds 0.05 big.hsaco reduce=1
-		      kill -CONT $PPID' &&
-		shows dso,sym 'memory.hsaco reduce' && cmp big.hsaco data.objects/*/memory.hsaco
+		      announce "$@" "file://$PWD/image.hsaco" run unload "$0" run pause run |
+		      { read -r _; kill -CONT $PPID; cat; }' \
+		"$algebra" $emulated "${matmul[@]}" < <(sleep 10) &&
+		said 'changed while gpuperf did not run' && names matmul none
+}
+
+killed_gpuperf_holds_no_job() {
+	mkfifo pipe
+	{ record sh -c 'kill -STOP $PPID; (sleep 1; kill -9 $PPID) &
+			gpuload shader algebra.hsaco saxpy=1 --seconds 0.1 && echo ran >pipe'; } 2>/dev/null
+	wait_for_perf
+	[ "$(timeout 60 cat pipe)" = ran ]
+}
+
+wait_for_perf() {
+	while pgrep -xr RSD perf >/dev/null; do
+		sleep 0.1
+	done
 }
 
 embedded_object_with_an_awkward_name() {
@@ -209,8 +181,39 @@ runtime_in_an_unusual_place() {
 }
 
 runtime_that_sets_r_brk_late() {
-	record --runtime $late.so sh -c 'kill -STOP $PPID; announce "$@"; kill -CONT $PPID' - \
-		$late.so "${matmul[@]}" "$algebra" run && names matmul
+	first_object_is_caught $late.so
+}
+
+# The object is unloaded while gpuperf is stopped, unless the process waits for it.
+first_object_is_caught() {
+	record --runtime "$1" sh -c 'kill -STOP $PPID; (sleep 1; kill -CONT $PPID) & announce "$@"; wait' - \
+		"$1" "${matmul[@]}" "$algebra" run unload && names matmul
+}
+
+stripped_runtime_from_its_first_object() {
+	first_object_is_caught $late-stripped.so
+}
+
+# hsa_init() has begun before the uprobe is there, and fills in r_brk after gpuperf has looked.
+stripped_runtime_that_is_starting_already() {
+	local gpuperf
+
+	cp $late-stripped.so starting.so
+	PAUSE_IN_INIT=1 start announce ./starting.so "${matmul[@]}" freeze "$algebra" run unload
+	record -p $started &
+	gpuperf=$!
+	wait_until_recording
+	echo >&"${background[1]}"
+	wait $gpuperf && names matmul
+}
+
+# The object with the samples outlasts two others. Before the last run it goes, and one stays.
+objects_go_from_any_place_in_the_list() {
+	local image=file://$PWD/image.hsaco
+
+	record announce $emulated "${matmul[@]}" elsewhere "$image" "$algebra" elsewhere "$image" \
+		elsewhere "$image" unload=3 run unload=0 run unload=0 run &&
+		report sym && sed -i 's/0x.*/none/' rows && shares_are 1 2 matmul=67 none=33
 }
 
 stripped_runtime_that_sets_r_brk_late() {
@@ -222,12 +225,12 @@ malformed_objects_get_messages() {
 	mkfifo fifo
 	record announce $emulated "${matmul[@]}" "file://$PWD/"{short,algebra.cl,fifo,missing} \
 		file:///bin/sh "$algebra#offset=9&size=99999" "$algebra#offset=x" $'ftp://\e' nameless \
-		'memory://1#offset=8&size=8' 'memory://1#offset=8&size=33554433' run &&
+		'memory://1#offset=8&size=8' 'memory://1#offset=8&size=1073741825' run &&
 		said "short': the object is truncated" && said "cl': not an ELF file" &&
 		said "fifo': not a regular file" && said "missing': No such file" &&
 		said "sh': not an AMD GPU code object" && said "99999': it reaches past the end" &&
 		said "=x': not a file:// or" && said "'ftp://?': not a" && said "'': not a" &&
-		said "=8': its memory could not be copied" && said 'at most 32 MiB' &&
+		said "=8': its memory could not be copied" && said 'limit of 1 GiB' &&
 		said 'in no known code object' && names none
 }
 
@@ -265,9 +268,7 @@ signal_reaches_the_command_and_the_file_is_complete() {
 
 samples_outlive_a_killed_gpuperf() {
 	{ record sh -c 'gpuload shader algebra.hsaco saxpy=1 --seconds 0.1; kill -9 $PPID'; } 2>/dev/null
-	while pgrep -xr RSD perf >/dev/null; do
-		sleep 0.1
-	done
+	wait_for_perf
 	names none
 }
 
@@ -334,16 +335,14 @@ gpu_that_goes_away_is_named() {
 	return $ok
 }
 
-# $1 is the status, $2 the message, and the rest the command.
-refused() {
-	try "${@:3}"
-	[ $? = "$1" ] && said "$2" && [ ! -e ran ]
-}
-
 mistakes_are_refused_before_the_command_runs() {
 	refused 2 'expected a COMMAND' gpuperf record &&
 		refused 2 'one process id' gpuperf record -p 1,2 &&
 		refused 2 'exclude each other' gpuperf record -a -p 1 &&
+		refused 2 'term cgroup=' gpuperf record -G job touch ran &&
+		refused 2 'CLOCK_MONOTONIC' gpuperf record --clockid raw touch ran &&
+		refused 2 'needs a value' gpuperf record -a -F &&
+		refused 125 'unknown option' gpuperf record --nonsense touch ran &&
 		refused 2 'regular file' gpuperf record -o - touch ran &&
 		refused 125 'No such process' gpuperf record -p 99999999 touch ran &&
 		refused 125 'not a ROCm runtime' gpuperf record --runtime /bin/sh touch ran &&
@@ -359,7 +358,6 @@ mistakes_are_refused_before_the_command_runs() {
 		refused 2 'above 0' gpuload shader algebra.hsaco matmul=1 --seconds nan
 }
 
-# It takes several of the uprobe's messages, and ends in the middle of one.
 { cat algebra.hsaco && head -c 100001 /dev/urandom; } >big.hsaco
 
 case $1 in
@@ -372,12 +370,14 @@ names)
 		embedded_object_with_an_awkward_name \
 		orphan_with_no_environment_counts_and_a_stranger_does_not \
 		debians_rocm_runtime_is_probed runtime_in_an_unusual_place \
+		stripped_runtime_from_its_first_object objects_go_from_any_place_in_the_list \
 		malformed_objects_get_messages malformed_maps_get_messages
 	;;
 corners)
 	set -- object_without_a_file_name attaches_until_the_process_exits \
 		signal_ends_a_recording_of_all runtime_that_sets_r_brk_late \
-		stripped_runtime_that_sets_r_brk_late \
+		stripped_runtime_that_sets_r_brk_late stripped_runtime_that_is_starting_already \
+		stopped_gpuperf_holds_no_job_for_long killed_gpuperf_holds_no_job \
 		bad_object_does_not_get_the_names_of_the_one_before \
 		malformed_map_of_a_running_process_gets_a_message command_runs_as_it_would_alone \
 		signal_reaches_the_command_and_the_file_is_complete samples_outlive_a_killed_gpuperf \
