@@ -11,7 +11,8 @@ from .step import Step
 
 # What our tools need where they are built for this machine itself
 TOOLS_NEED = ("bpftool", "clang", "libbpf-dev", "libdrm-dev", "libdw-dev", "libhsakmt-dev",
-              "libiberty-dev", "libtraceevent-dev", "libxxhash-dev", "libzstd-dev", "lld")
+              "libiberty-dev", "libtraceevent-dev", "libxxhash-dev", "libzstd-dev", "lld",
+              "uthash-dev")
 
 
 def _missing(packages: tuple[str, ...]) -> list[str]:
@@ -56,3 +57,9 @@ def require(*packages: str) -> None:
         with Step("host-packages", cache.work("logs") / "host-packages.log") as step:
             step.run(*apt, "update")
             step.run(*apt, *install)
+
+
+def arch() -> str:
+    """Return Debian's name for this machine's architecture."""
+    require("dpkg")
+    return subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()

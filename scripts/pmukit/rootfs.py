@@ -20,7 +20,7 @@ PACKAGES = ["base-files", "bash", "binutils", "bpftool", "bzip2", "coreutils", "
 EXTRA_PACKAGES = dict.fromkeys(("arm64", "x86_64"),
                                ["libdrm-dev", "libhsa-runtime-dev", "libhsakmt-dev",
                                 "libiberty-dev", "libtraceevent-dev", "libxxhash-dev",
-                                "libzstd-dev"])
+                                "libzstd-dev", "uthash-dev"])
 # What the packages' scripts would write, if they could run here
 SETTINGS = {"etc/passwd": "root:x:0:0::/root:/bin/bash\nnobody:x:65534:65534::/tmp:/bin/sh\n",
             "etc/group": "root:x:0:\nnogroup:x:65534:\n",

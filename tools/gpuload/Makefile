@@ -16,8 +16,8 @@ vpath %.c ../common
 
 include ../programs.mk
 
-$(OUTPUT)/gpuload: $(addprefix $(OUTPUT)/,context.o kernels.o kfd.o nouveau.o shader.o \
-	shader_kfd.o shader_object.o switch.o)
+$(OUTPUT)/gpuload: $(addprefix $(OUTPUT)/,context.o kernels.o kfd.o nouveau.o number.o \
+	shader.o shader_kfd.o shader_object.o switch.o)
 $(OUTPUT)/gpuload: LDLIBS += -lelf -lhsakmt -ldl -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/gpuload'
 $(OUTPUT)/libhsa-runtime-gpuload.so: $(OUTPUT)/runtime.pic.o
 

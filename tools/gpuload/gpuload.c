@@ -2,9 +2,7 @@
 /*
  * gpuload: known work for the emulated GPUs
  */
-#include <ctype.h>
 #include <err.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,20 +15,6 @@ static const char usage[] =
 	"       gpuload shader ...    run waves in the kernels of a code object\n"
 	"       gpuload --version\n"
 	"Each command has its own --help.\n";
-
-unsigned long long parse_number(const char *option, const char *text, unsigned long long least,
-				unsigned long long most)
-{
-	unsigned long long number;
-	char *end;
-
-	errno = 0;
-	number = strtoull(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most)
-		errx(EXIT_USAGE, "%s takes a number from %llu to %llu, not '%s'",
-		     option, least, most, text);
-	return number;
-}
 
 int main(int argc, char **argv)
 {

@@ -50,12 +50,8 @@ struct gpu {
 
 static struct timespec parse_seconds(const char *text)
 {
-	char *end;
-	double seconds = strtod(text, &end);
+	double seconds = parse_decimal("--seconds", text, 1 / 1e9, MAX_SECONDS);
 
-	if (*end || !(seconds > 0 && seconds <= MAX_SECONDS))
-		errx(EXIT_USAGE, "--seconds takes a number above 0 and up to %d, not '%s'",
-		     MAX_SECONDS, text);
 	return (struct timespec){ seconds, (seconds - (time_t)seconds) * 1e9 };
 }
 

@@ -9,13 +9,13 @@ endif
 LDLIBS += -lbpf -lelf -liberty -ltraceevent -lzstd -pthread
 NEEDS_HEADERS = bpf/libbpf.h=libbpf-dev gelf.h=libelf-dev \
 		libiberty/demangle.h=libiberty-dev traceevent/event-parse.h=libtraceevent-dev \
-		xxhash.h=libxxhash-dev zstd.h=libzstd-dev
+		uthash.h=uthash-dev xxhash.h=libxxhash-dev zstd.h=libzstd-dev
 NEEDS_COMMANDS = $(CLANG)=clang $(BPFTOOL)=bpftool
 
 # Each folder calls only those before it. Objects share one folder, so names must be unique.
 FOLDERS := lib code perfdata profile tasks objects record timeline top
-SOURCES := $(filter-out %.bpf.c,$(wildcard $(FOLDERS:=/*.c))) ../common/hotplug.c \
-	   ../common/kernels.c
+SOURCES := $(filter-out %.bpf.c,$(wildcard $(FOLDERS:=/*.c))) \
+	   $(patsubst %,../common/%.c,alloc hotplug kernels number)
 override CPPFLAGS += -I.
 vpath %.c $(FOLDERS) ../common
 

@@ -2,8 +2,8 @@
 #ifndef GPUPERF_H
 #define GPUPERF_H
 
-/* The status for a wrong command line */
-#define EXIT_USAGE	2
+#include "number.h"
+
 /* As with env(1): the status for our own failure, where another command's is passed on */
 #define EXIT_OWN_FAULT	125
 

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "alloc.h"
 #include "code.h"
-#include "lib/memory.h"
 
 static bool lies_within(uint64_t offset, uint64_t length, size_t size)
 {

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "alloc.h"
 #include "code.h"
-#include "lib/memory.h"
 #include "lib/span.h"
 
 #define NOTE_SECTION ".note.gnu.build-id"

@@ -5,7 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "space.h"
 
 /* Extents that overlap compare as equal. */
@@ -34,7 +34,7 @@ void space_map(void **spaces, pid_t pid, struct extent extent)
 		return;
 	kept = allocate(sizeof(*kept));
 	*kept = extent;
-	tree_add(space, kept, compare_extents);
+	checked(tsearch(kept, space, compare_extents));
 }
 
 void space_clear(void **spaces, pid_t pid)

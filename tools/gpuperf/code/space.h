@@ -16,7 +16,7 @@ struct extent {
 	void *object;
 };
 
-/* Replace all that overlaps an extent with it. @spaces is a tree that starts as NULL. */
+/* Replace all that overlaps an extent with it. @spaces is a map that starts as NULL. */
 void space_map(void **spaces, pid_t pid, struct extent extent);
 /* Forget what an earlier process of this number had. */
 void space_clear(void **spaces, pid_t pid);

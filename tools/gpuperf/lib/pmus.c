@@ -2,7 +2,7 @@
 /*
  * Reads the GPU PMUs' files in sysfs
  */
-#include "memory.h"
+#include "alloc.h"
 #include "pmus.h"
 #include "text.h"
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "memory.h"
+#include "alloc.h"
 #include "replace.h"
 
 /* Give the draft the owner and mode that writing into the file would have left. */

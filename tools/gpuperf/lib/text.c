@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "memory.h"
 #include "text.h"
 
 char *printable(char *text)
@@ -40,17 +40,6 @@ void refuse_arguments(char **argv, int index, int argc)
 {
 	if (index < argc)
 		errx(EXIT_USAGE, "unexpected argument '%s'", argv[index]);
-}
-
-double option_number(const char *option, const char *text, double least, double most)
-{
-	char *end;
-	double number = strtod(text, &end);
-
-	if (!*text || *end || !(number >= least && number <= most))
-		errx(EXIT_USAGE, "%s takes a number from %.15g to %.15g, not '%s'", option, least,
-		     most, text);
-	return number;
 }
 
 long read_number(char *path)

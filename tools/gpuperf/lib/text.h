@@ -15,8 +15,6 @@ char *demangled_with_parameters(const char *name);
 _Noreturn void exit_with_usage(const char *usage, int option);
 /* Exit if there is an argument at @index. */
 void refuse_arguments(char **argv, int index, int argc);
-/* Return the value of an option, or exit if it is no number from @least to @most. */
-double option_number(const char *option, const char *text, double least, double most);
 
 /* Return the number in a file, or -1. This frees @path. */
 long read_number(char *path);

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "memory.h"
+#include "alloc.h"
 #include "text.h"
 #include "warn.h"
 

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/warn.h"
 #include "library.h"
 #include "tasks/process.h"

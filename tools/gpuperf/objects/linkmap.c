@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "lib/warn.h"
 #include "linkmap.h"
 #include "objects.h"

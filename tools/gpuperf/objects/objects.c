@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "code/space.h"
-#include "lib/memory.h"
 #include "lib/warn.h"
 #include "objects.h"
 #include "tasks/process.h"

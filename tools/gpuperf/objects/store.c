@@ -18,7 +18,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "lib/text.h"
 #include "lib/warn.h"
 #include "store.h"

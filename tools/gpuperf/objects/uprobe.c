@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "lib/system.h"
 #include "uprobe.h"

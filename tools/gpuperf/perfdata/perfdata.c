@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "lib/tool.h"
 #include "perfdata.h"
 #include "perfdata_internal.h"

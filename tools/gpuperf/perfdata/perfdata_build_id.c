@@ -5,7 +5,7 @@
 #include <err.h>
 #include <sys/param.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "perfdata.h"
 
 /* The pid of an entry that is not of a virtual machine */

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <zstd.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "perfdata_internal.h"
 
 /* Perf's records shrink to a tenth or so. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "tracepoint.h"
 
 #define PRINT_FORMAT "print fmt:"

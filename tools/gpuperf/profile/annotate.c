@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/text.h"
 #include "llvm.h"
 
@@ -236,7 +236,7 @@ int annotate_main(int argc, char **argv)
 		if (option == 'i')
 			input = optarg;
 		else if (option == 'l')
-			limit = option_number("--percent-limit", optarg, 0, 100);
+			limit = parse_decimal("--percent-limit", optarg, 0, 100);
 		else
 			exit_with_usage(usage, option);
 	}

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/text.h"
 #include "llvm.h"
 
@@ -49,7 +49,7 @@ struct tally {
 	struct sites **objects;
 	struct row **rows;
 	size_t object_count, row_count;
-	/* For each name of a process, a tree of its rows by their sites */
+	/* For each name of a process, a map of its rows by their sites */
 	void *rows_by_comm;
 };
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "lib/text.h"
 #include "lib/tool.h"
 #include "llvm.h"

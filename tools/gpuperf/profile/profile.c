@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "code/space.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "lib/text.h"
 #include "lib/warn.h"

@@ -45,7 +45,7 @@ void profile_open(struct perfdata *data, const char *path);
 void profile_walk(struct perfdata *data,
 		  void (*take)(const struct profile_sample *sample, void *context), void *context);
 
-/* The name that a process has after the records so far, in a tree that starts as NULL */
+/* The name that a process has after the records so far, in a map that starts as NULL */
 char *profile_comm(void **comms, pid_t pid);
 void profile_follow_comm(void **comms, const struct perfdata_task *task);
 

@@ -15,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "child.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 
 /* The exit statuses that a shell uses */
 #define EXIT_CANNOT_RUN	126

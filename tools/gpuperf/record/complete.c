@@ -4,9 +4,9 @@
  */
 #include <err.h>
 
+#include "alloc.h"
 #include "complete.h"
 #include "health.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "lib/tool.h"
 #include "objects/objects.h"

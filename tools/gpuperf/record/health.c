@@ -12,9 +12,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
 #include "health.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "lib/ring.h"
 #include "lib/text.h"

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "lib/text.h"
 #include "options.h"

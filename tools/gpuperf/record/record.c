@@ -14,11 +14,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "child.h"
 #include "complete.h"
 #include "gpuperf.h"
 #include "health.h"
-#include "lib/memory.h"
 #include "lib/system.h"
 #include "objects/store.h"
 #include "objects/watch.h"

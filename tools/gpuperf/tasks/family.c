@@ -3,8 +3,8 @@
  * Keeps each process's parent. Descent is by fork, so it outlasts the parent's
  * exit, and is kept with its time, because pids are reused.
  */
+#include "alloc.h"
 #include "family.h"
-#include "lib/memory.h"
 #include "lib/system.h"
 
 /* Parents that were read from /proc at different moments could form a circle. */

@@ -11,7 +11,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "process.h"
 
 bool process_next_region(pid_t pid, struct region *region)

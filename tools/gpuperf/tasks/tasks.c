@@ -13,13 +13,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "family.h"
 #include "gpuperf.h"
 #include "hotplug.h"
-#include "lib/memory.h"
 #include "lib/ring.h"
 #include "lib/system.h"
 #include "lib/warn.h"
+#include "rights.h"
 #include "tasks.h"
 
 /* Other users may lock little memory, and perf record needs most of that. */
@@ -114,7 +115,7 @@ static bool open_ring(int cpu)
 	if (fd < 0 && errno == ENODEV)
 		return false;
 	if (fd < 0)
-		err(EXIT_OWN_FAULT, "following all processes, which needs root or CAP_PERFMON");
+		err(EXIT_OWN_FAULT, "following all processes, which " NEEDS_PERFMON);
 	if (!wake_on(wake_fd, fd))
 		err(EXIT_OWN_FAULT, "following all processes");
 	rings[cpu] = ring_map(fd, RING_SIZE);

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "alloc.h"
 #include "kernel_track.h"
-#include "lib/memory.h"
 #include "lib/text.h"
 #include "profile/profile.h"
 #include "trace.h"
@@ -28,7 +28,7 @@ struct runs {
 	/* By their starts */
 	struct run **all;
 	size_t count;
-	/* For each GPU and process, a tree of the latest run by its kernel */
+	/* For each GPU and process, a map of the latest run by its kernel */
 	void *latest;
 };
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "alloc.h"
 #include "gpuperf.h"
-#include "lib/memory.h"
 #include "lib/replace.h"
 #include "lib/text.h"
 #include "lib/tool.h"

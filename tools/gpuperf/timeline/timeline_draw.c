@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "alloc.h"
 #include "kernel_track.h"
-#include "lib/memory.h"
 #include "lib/pmus.h"
 #include "perfdata/tracepoint.h"
 #include "profile/profile.h"

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "trace.h"
 
 #define MAX_CODE_POINT	0x10ffff

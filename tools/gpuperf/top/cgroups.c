@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
 #include "cgroups.h"
-#include "lib/memory.h"
 
 #define MAX_OPEN_FOLDERS 16
 

@@ -12,10 +12,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/memory.h"
+#include "alloc.h"
 #include "lib/text.h"
 #include "meter.h"
 #include "objects/objects.h"
+#include "rights.h"
 
 #define RING_SIZE		(256 << 10)
 /* It is a prime, so that no regular schedule falls in step with it. */
@@ -60,7 +61,7 @@ static int open_on(const struct meter *meter, struct perf_event_attr attr)
 	fd = event_open(attr, pmu_number(prefix_of(meter), meter->gpu, "cpumask"));
 	if (fd < 0 && errno != ENODEV)
 		err(1, "%s%d%s", prefix_of(meter), meter->gpu,
-		    errno == EACCES ? ", which needs root or CAP_PERFMON" : "");
+		    errno == EACCES ? ", which " NEEDS_PERFMON : "");
 	return fd;
 }
 

@@ -3,13 +3,12 @@
  * Adds up samples, and prints the sums. Names come last on a line, so that any script and any
  * length leave the columns straight.
  */
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "alloc.h"
 #include "cgroups.h"
-#include "lib/memory.h"
 #include "lib/text.h"
 #include "table.h"
 #include "tasks/tasks.h"
@@ -97,7 +96,7 @@ static void free_rows(struct rows *rows)
 		free(rows->all[i]);
 	}
 	free(rows->all);
-	tdestroy(rows->by_key, free);
+	map_free(rows->by_key);
 }
 
 void table_free(struct table *table)

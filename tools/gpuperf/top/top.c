@@ -46,15 +46,6 @@ struct options {
 
 enum { SIGNALS, KEYS, WATCH, SOURCES };
 
-static unsigned int option_count(const char *option, const char *text, unsigned int least)
-{
-	double number = option_number(option, text, least, INT_MAX);
-
-	if (number != (unsigned int)number)
-		errx(EXIT_USAGE, "%s takes a whole number, not '%s'", option, text);
-	return number;
-}
-
 static struct options parse_options(int argc, char **argv)
 {
 	static const struct option known[] = {
@@ -75,11 +66,11 @@ static struct options parse_options(int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, "d:n:bGk:h", known, NULL)) != -1) {
 		if (option == 'd')
-			options.delay_ns = 1e9 * option_number("--delay", optarg, 0.1, 86400);
+			options.delay_ns = 1e9 * parse_decimal("--delay", optarg, 0.1, 86400);
 		else if (option == 'n')
-			options.count = option_count("--count", optarg, 1);
+			options.count = parse_number("--count", optarg, 1, INT_MAX);
 		else if (option == 'k')
-			options.kernels = option_count("--kernels", optarg, 0);
+			options.kernels = parse_number("--kernels", optarg, 0, INT_MAX);
 		else if (option == 'b')
 			options.batch = true;
 		else if (option == 'G')

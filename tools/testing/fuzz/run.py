@@ -17,7 +17,7 @@ from pmukit import TOP, cache, host  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 SOURCES = [HERE / "targets.c", TOP / "tools/gpuload/shader_object.c",
-           TOP / "tools/common/kernels.c",
+           *(TOP / f"tools/common/{name}.c" for name in ("alloc", "kernels", "number")),
            *(path for pattern in ("lib/*.c", "code/*.c", "perfdata/*.c", "profile/profile.c",
                                   "objects/runtime.c", "objects/uri.c", "timeline/*.c")
              for path in sorted(TOP.glob(f"tools/gpuperf/{pattern}")))]

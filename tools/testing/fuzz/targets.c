@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "../../gpuload/shader_object.h"
+#include "alloc.h"
 #include "code/code.h"
-#include "lib/memory.h"
 #include "objects/runtime.h"
 #include "objects/uri.h"
 #include "timeline/timeline.h"

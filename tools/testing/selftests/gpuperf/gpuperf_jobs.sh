@@ -103,6 +103,7 @@ names_while_the_container_still_runs() {
 }
 
 user_with_two_capabilities() {
+	sysctl -q kernel.perf_event_paranoid=2
 	mkdir -m 777 theirs && cp algebra.hsaco theirs && chmod 711 . &&
 		try "${as_nobody[@]:0:4}" --inh-caps=+perfmon,+bpf --ambient-caps=+perfmon,+bpf \
 			env -C theirs HOME="$PWD/theirs" gpuperf record "${job[@]}" --in-memory &&

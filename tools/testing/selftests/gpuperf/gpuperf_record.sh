@@ -349,13 +349,13 @@ mistakes_are_refused_before_the_command_runs() {
 		refused 125 'did not start' gpuperf record -o no/data touch ran &&
 		refused 125 'takes an interval from' \
 			gpuperf record -e gpu_pc_0/samples,interval=1/ touch ran &&
-		refused 125 'needs root' setpriv --reuid=65534 gpuperf record touch ran &&
+		refused 125 perf_event_paranoid setpriv --reuid=65534 gpuperf record touch ran &&
 		refused 127 'nothing: No such file' gpuperf record nothing &&
 		refused 1 'it has: matmul reduce saxpy' gpuload shader algebra.hsaco blur=1 &&
 		refused 1 'no AMD GPU code object' gpuload shader algebra.cl matmul=1 &&
-		refused 2 'a weight takes a number' gpuload shader algebra.hsaco matmul=0 &&
+		refused 2 'a weight takes a whole number' gpuload shader algebra.hsaco matmul=0 &&
 		refused 2 'expected FILE' gpuload shader algebra.hsaco matmul=1 'then' &&
-		refused 2 'above 0' gpuload shader algebra.hsaco matmul=1 --seconds nan
+		refused 2 'a number from' gpuload shader algebra.hsaco matmul=1 --seconds nan
 }
 
 { cat algebra.hsaco && head -c 100001 /dev/urandom; } >big.hsaco

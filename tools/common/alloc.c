@@ -3,25 +3,23 @@
  * Allocation that cannot fail, and the containers that are built on it
  */
 #include <err.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "memory.h"
+#define uthash_fatal(message) errx(1, message)
+#include <uthash.h>
+
+#include "alloc.h"
 
 struct slot {
-	uint64_t key;
+	UT_hash_handle hh;
 	void *value;
+	char key[];
 };
 
-struct named_slot {
-	const char *name;
-	void *value;
-};
-
-static void *checked(void *memory)
+void *checked(void *memory)
 {
 	if (!memory)
 		errx(1, "out of memory");
@@ -59,53 +57,47 @@ void *grow(void *array, size_t count, size_t size)
 	return array;
 }
 
-void *tree_add(void **tree, void *item, int (*compare)(const void *, const void *))
+void **slot_of(void **map, const void *key, size_t size)
 {
-	return *(void **)checked(tsearch(item, tree, compare));
+	struct slot *slots = *map, *slot;
+
+	HASH_FIND(hh, slots, key, size, slot);
+	if (!slot) {
+		slot = allocate(sizeof(*slot) + size);
+		memcpy(slot->key, key, size);
+		HASH_ADD(hh, slots, key, size, slot);
+		*map = slots;
+	}
+	return &slot->value;
 }
 
-static int compare_slots(const void *one, const void *other)
+void **slot_for(void **map, uint64_t key)
 {
-	const struct slot *a = one, *b = other;
-
-	return COMPARE(a->key, b->key);
+	return slot_of(map, &key, sizeof(key));
 }
 
-void **slot_for(void **tree, uint64_t key)
+void **slot_named(void **map, const char *name)
 {
-	struct slot wanted = { .key = key };
-	struct slot **found = checked(tsearch(&wanted, tree, compare_slots));
-
-	if (*found == &wanted)
-		*found = memcpy(allocate(sizeof(wanted)), &wanted, sizeof(wanted));
-	return &(*found)->value;
+	return slot_of(map, name, strlen(name));
 }
 
-void *item_for(void **tree, uint64_t key, size_t size)
+void *item_for(void **map, uint64_t key, size_t size)
 {
-	void **slot = slot_for(tree, key);
+	void **slot = slot_for(map, key);
 
 	if (!*slot)
 		*slot = allocate(size);
 	return *slot;
 }
 
-static int compare_named_slots(const void *one, const void *other)
+void map_free(void *map)
 {
-	return strcmp(((const struct named_slot *)one)->name,
-		      ((const struct named_slot *)other)->name);
-}
+	struct slot *slots = map, *slot, *next;
 
-void **slot_named(void **tree, const char *name)
-{
-	struct named_slot wanted = { .name = name };
-	struct named_slot **found = checked(tsearch(&wanted, tree, compare_named_slots));
-
-	if (*found == &wanted) {
-		*found = allocate(sizeof(wanted));
-		(*found)->name = format("%s", name);
+	HASH_ITER(hh, slots, slot, next) {
+		HASH_DEL(slots, slot);
+		free(slot);
 	}
-	return &(*found)->value;
 }
 
 void sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))

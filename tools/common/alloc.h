@@ -2,13 +2,14 @@
 /*
  * Allocation and containers
  */
-#ifndef GPUPERF_MEMORY_H
-#define GPUPERF_MEMORY_H
+#ifndef PMUKIT_ALLOC_H
+#define PMUKIT_ALLOC_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 /* These exit if memory runs out. */
+void *checked(void *memory);
 void *allocate(size_t size);
 void *resize(void *memory, size_t size);
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
@@ -22,13 +23,14 @@ void *grow(void *array, size_t count, size_t size);
 	*array_ + index_;					\
 })
 
-/* Return a pointer to the slot for a key, which starts as NULL, in a tree that starts as NULL. */
-void **slot_for(void **tree, uint64_t key);
-void **slot_named(void **tree, const char *name);
+/* Return a pointer to the slot for a key, which starts as NULL, in a map that starts as NULL. */
+void **slot_of(void **map, const void *key, size_t size);
+void **slot_for(void **map, uint64_t key);
+void **slot_named(void **map, const char *name);
 /* Return what the slot for a key points to, which starts as @size zeroes. */
-void *item_for(void **tree, uint64_t key, size_t size);
-/* Add an item to a tree of tsearch(), unless it has an equal one. Return the one that it has. */
-void *tree_add(void **tree, void *item, int (*compare)(const void *, const void *));
+void *item_for(void **map, uint64_t key, size_t size);
+/* Free a map, but not what its slots point to. */
+void map_free(void *map);
 
 /* Sort an array of APPEND(), which is NULL while it is empty. */
 #define SORT(array, count, compare) ({				\
