@@ -226,7 +226,7 @@ void v7_poll_replace_interrupt(struct v7_cpu *cpu, const char *problem);
 /* cpu.c */
 void v7_cpu_sync(struct v7_cpu *cpu);
 void v7_cpu_pause(struct v7_cpu *cpu);
-void v7_cpu_resume(struct v7_cpu *cpu);
+void v7_cpu_unpause(struct v7_cpu *cpu);
 
 /* selftest.c */
 bool v7_selftest_interrupt(struct v7_cpu *cpu);

@@ -37,10 +37,10 @@ void v7_cpu_pause(struct v7_cpu *cpu)
 }
 
 /**
- * v7_cpu_resume() - Undo v7_cpu_pause(), with the changes made since
+ * v7_cpu_unpause() - Undo v7_cpu_pause(), with the changes made since
  * @cpu: This CPU
  */
-void v7_cpu_resume(struct v7_cpu *cpu)
+void v7_cpu_unpause(struct v7_cpu *cpu)
 {
 	cpu->paused = false;
 	if (unlikely(cpu->sees_switches || (cpu->sampling && !cpu->irq_works)))

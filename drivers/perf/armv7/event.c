@@ -277,7 +277,7 @@ static void v7_pmu_enable(struct pmu *pmu)
 	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
 
 	if (cpu->pmu == to_v7_pmu(pmu))
-		v7_cpu_resume(cpu);
+		v7_cpu_unpause(cpu);
 }
 
 static void v7_sched_task(struct perf_event_pmu_context *pmu_ctx, struct task_struct *task,

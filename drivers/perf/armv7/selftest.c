@@ -24,7 +24,7 @@ static void v7_selftest_end(struct v7_cpu *cpu)
 {
 	v7_reset_pmu(false);
 	cpu->testing = false;
-	v7_cpu_resume(cpu);
+	v7_cpu_unpause(cpu);
 }
 
 /**

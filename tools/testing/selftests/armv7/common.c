@@ -4,13 +4,11 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common.h"
-
-/* The guests' kernels take the upper half, and their modules a little more. */
-#define KERNEL_START	0x7f000000
 
 struct perf_event_attr raw_event(int code, enum modes modes, __u64 period)
 {
@@ -78,6 +76,8 @@ void increment_by_file(const char *times)
 
 struct profile take_profile(struct event *event)
 {
+	/* Whatever the split, user space ends at the first multiple of 16 MiB above the stack. */
+	unsigned long kernel_start = (getauxval(AT_EXECFN) | 0xffffff) + 1;
 	const struct perf_event_header *header;
 	struct profile profile = {};
 
@@ -97,7 +97,7 @@ struct profile take_profile(struct event *event)
 			profile.in_spin += body[1];
 		if (ip >= (unsigned long)spin_elsewhere && ip < (unsigned long)spin_elsewhere_end)
 			profile.elsewhere += body[1];
-		if (ip >= KERNEL_START)
+		if (ip >= kernel_start)
 			profile.in_kernel += body[1];
 	}
 	return profile;
