@@ -31,6 +31,16 @@ typedef enum BRBEType {
     BRBE_FIQ = 0x2f,
 } BRBEType;
 
+/* The PMU events that the generated code counts */
+typedef enum BRBEEvent {
+    BRBE_EVENT_INSN,
+    BRBE_EVENT_BRANCH,
+    BRBE_EVENT_TAKEN,
+    BRBE_EVENT_MISPREDICT,
+    BRBE_EVENT_RECORD,
+    BRBE_EVENTS
+} BRBEEvent;
+
 typedef struct BRBERecord {
     uint64_t info;
     uint64_t source;
@@ -54,14 +64,22 @@ typedef struct BRBEState {
     BRBERecord ring[BRBE_MAX_RECORDS];
     uint8_t newest;
 
-    /* When the newest record was made, if the next may count from there */
+    /*
+     * Whether the next record may count its cycles from the newest; and then
+     * the address from which straight code to the PC would have taken as long
+     */
     bool last_cycle_known;
-    uint64_t last_cycle;
+    uint64_t cycle_origin;
 
     /* The branch predictor */
     uint64_t targets[BRBE_TARGET_SLOTS];
     uint64_t returns[BRBE_RETURN_SLOTS];
     uint8_t return_top;
+
+    /* These miss nothing while a counter is enabled for them. */
+    uint64_t count[BRBE_EVENTS];
+    /* The count at which the PMU's counters have to be brought up to date */
+    uint64_t due[BRBE_EVENTS];
 } BRBEState;
 
 /* The CPU's brbe-* properties */
@@ -101,5 +119,20 @@ void arm_brbe_exception(CPUArchState *env, int old_el, bool was_aarch64);
 
 /* Note an exception return, once the CPU is at its target. */
 void arm_brbe_eret(CPUArchState *env, int old_el, uint64_t source);
+
+/* For the PMU's table of events */
+bool arm_brbe_counts_events(CPUArchState *env);
+uint64_t arm_brbe_count_insns(CPUArchState *env);
+uint64_t arm_brbe_count_branches(CPUArchState *env);
+uint64_t arm_brbe_count_taken(CPUArchState *env);
+uint64_t arm_brbe_count_mispredicts(CPUArchState *env);
+uint64_t arm_brbe_count_records(CPUArchState *env);
+
+/* Return a mask of the BRBEEvents for which a counter is enabled now. */
+unsigned arm_brbe_enabled_events(CPUArchState *env);
+
+/* Note that a counter overflows @left events after its event's @count. */
+void arm_brbe_expect(CPUArchState *env, uint16_t number, uint64_t count,
+                     uint64_t left);
 
 #endif

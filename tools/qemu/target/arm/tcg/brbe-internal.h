@@ -47,6 +47,9 @@ static inline unsigned brbe_sbrbe(CPUARMState *env)
 /* Make a record the newest. */
 void brbe_push(CPUARMState *env, BRBERecord record);
 
+/* Count a branch instruction, and let the PMU overflow if it is due to. */
+void brbe_retire(CPUARMState *env, bool taken, bool mispredicted);
+
 /* Bring the last write of BANK and PAUSED into force. */
 void brbe_synchronize(CPUARMState *env);
 

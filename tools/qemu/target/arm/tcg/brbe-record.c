@@ -162,31 +162,40 @@ static uint64_t encode_cycles(uint64_t cycles)
     return exponent << 8 | extract64(cycles, exponent - 1, 8);
 }
 
-/* Return the CC and CCU fields of a new record, and restart the count. */
-static uint64_t take_cycles(CPUARMState *env)
+/*
+ * Return the CC and CCU fields of a new record, and restart the count. A cycle
+ * is an instruction. To read a clock would cost more than all else in a record.
+ */
+static uint64_t take_cycles(CPUARMState *env, uint64_t source, uint64_t target)
 {
     BRBEState *s = &env->brbe;
     uint64_t fields = R_BRBINF_CCU_MASK;
 
     if (both_controls(env, R_BRBCR_CC_MASK)) {
-        /* As for the PMU, a cycle is a nanosecond of the virtual clock. */
-        uint64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-
         if (s->last_cycle_known) {
-            fields = encode_cycles(now - s->last_cycle) << R_BRBINF_CC_SHIFT;
+            fields = encode_cycles((source - s->cycle_origin) / 4 + 1) <<
+                     R_BRBINF_CC_SHIFT;
         }
-        s->last_cycle = now;
+        s->cycle_origin = target;
         s->last_cycle_known = true;
     }
     return fields;
 }
 
+/* Keep the count of cycles going across a change of flow that has no record. */
+static void pass_over(CPUARMState *env, uint64_t source, uint64_t target)
+{
+    env->brbe.cycle_origin += target - (source + 4);
+}
+
 /* Record a change of flow that has brought the CPU to its current EL. */
-static void record(CPUARMState *env, BRBEType type, unsigned valid,
-                   uint64_t source, uint64_t target, bool mispredicted)
+static inline void QEMU_ALWAYS_INLINE
+record(CPUARMState *env, BRBEType type, unsigned valid, uint64_t source,
+       uint64_t target, bool mispredicted)
 {
     BRBERecord r = {
-        .info = valid | type << R_BRBINF_TYPE_SHIFT | take_cycles(env),
+        .info = valid | type << R_BRBINF_TYPE_SHIFT |
+                take_cycles(env, source, target),
     };
 
     if (valid & R_BRBINF_SOURCE_VALID_MASK) {
@@ -200,6 +209,7 @@ static void record(CPUARMState *env, BRBEType type, unsigned valid,
         r.info |= arm_current_el(env) << R_BRBINF_EL_SHIFT;
     }
     brbe_push(env, r);
+    env->brbe.count[BRBE_EVENT_RECORD]++;
 }
 
 /*
@@ -223,6 +233,9 @@ static bool mispredicts(BRBEState *s, BRBEType type, uint64_t source,
         break;
     case BRBE_RETURN:
         wrong = s->returns[s->return_top-- % BRBE_RETURN_SLOTS] != target;
+        break;
+    case BRBE_ERET:
+        wrong = true;
         break;
     default:
         break;
@@ -256,15 +269,35 @@ void HELPER(brbe_branch)(CPUARMState *env, uint64_t source, uint64_t target,
 
     if (!paused(env) && type_wanted(&env->brbe, type)) {
         record(env, type, BRBINF_VALID, source, target, wrong);
+    } else {
+        pass_over(env, source, target);
     }
+    brbe_retire(env, true, wrong);
+}
+
+/* Called for a taken branch that is only counted. */
+void HELPER(brbe_count)(CPUARMState *env, uint64_t source, uint64_t target,
+                        uint32_t type)
+{
+    brbe_retire(env, true, mispredicts(&env->brbe, type, source, target));
+}
+
+void HELPER(brbe_not_taken)(CPUARMState *env, uint32_t backward)
+{
+    brbe_retire(env, false, backward);
 }
 
 void HELPER(brbe_isb)(CPUARMState *env, uint64_t pc)
 {
     brbe_synchronize(env);
     arm_brbe_check_freeze(env);
-    if (qatomic_read(&env_archcpu(env)->brbe.isb) && arm_brbe_allowed(env)) {
+    if (!qatomic_read(&env_archcpu(env)->brbe.isb)) {
+        return;
+    }
+    if (arm_brbe_allowed(env)) {
         helper_brbe_branch(env, pc, pc + 4, BRBE_DIRECT);
+    } else {
+        helper_brbe_count(env, pc, pc + 4, BRBE_DIRECT);
     }
 }
 
@@ -279,6 +312,8 @@ static void change_level(CPUARMState *env, BRBEType type, bool wanted,
     if (wanted && valid && !paused(env)) {
         /* Nothing predicts an ERET, and that counts as a misprediction. */
         record(env, type, valid, source, env->pc, type == BRBE_ERET);
+    } else {
+        pass_over(env, source, env->pc);
     }
     if (!target_allowed) {
         env->brbe.last_cycle_known = false;

@@ -319,7 +319,7 @@ const VMStateDescription vmstate_brbe = {
                              vmstate_brbe_record, BRBERecord),
         VMSTATE_UINT8(env.brbe.newest, ARMCPU),
         VMSTATE_BOOL(env.brbe.last_cycle_known, ARMCPU),
-        VMSTATE_UINT64(env.brbe.last_cycle, ARMCPU),
+        VMSTATE_UINT64(env.brbe.cycle_origin, ARMCPU),
         VMSTATE_UINT64_ARRAY(env.brbe.targets, ARMCPU, BRBE_TARGET_SLOTS),
         VMSTATE_UINT64_ARRAY(env.brbe.returns, ARMCPU, BRBE_RETURN_SLOTS),
         VMSTATE_UINT8(env.brbe.return_top, ARMCPU),
