@@ -7,10 +7,10 @@ TOOLS := $(addprefix tools/,brsnap gpuload gpuperf include)
 SELFTESTS := $(dir $(wildcard tools/testing/selftests/Makefile tools/testing/selftests/*/Makefile))
 
 # The scripts read these. Unexpanded, a path stays the text that it is.
-$(foreach name,DRIVER DURATION KERNEL_SRC QEMU_SRC SEED, \
+$(foreach name,CONFIG DRIVER DURATION KERNEL_SRC LINUX MACHINE QEMU_SRC SEED, \
 	$(eval override export $(name) := $$(value $(name))))
 
-.PHONY: help demo test test-full lint bench stress coverage docs dist report update \
+.PHONY: help demo test test-full lint bench stress coverage docs dist deb report update \
 	requirements tools install uninstall install-selftests uninstall-selftests
 
 help:
@@ -24,6 +24,8 @@ help:
 	@echo 'make coverage            measure how much of the drivers "make test" runs'
 	@echo 'make docs                build the manual, in dist/manual/'
 	@echo 'make dist                write a source tarball and patch series, in dist/'
+	@echo 'make deb [MACHINE=name] [CONFIG=file] [LINUX=7.3]'
+	@echo '                         build Debian packages of a kernel and of the tools, in dist/'
 	@echo 'make update              forget the downloads, so that Debian'"'"'s newest are used'
 	@echo
 	@echo 'For this machine, not for a guest:'
@@ -41,7 +43,7 @@ help:
 	@echo
 	@echo 'KERNEL_SRC=DIR and QEMU_SRC=DIR use your sources in place of Debian'"'"'s.'
 
-demo lint test bench stress coverage docs dist report:
+demo lint test bench stress coverage docs dist deb report:
 	@scripts/$@
 
 test-full:

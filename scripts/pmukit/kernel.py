@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,12 +19,15 @@ from .step import JOBS, Step
 MODULES = TOP / "tools/testing/modules"
 PACKAGES = ("bc", "bison", "build-essential", "flex", "libelf-dev", "libssl-dev", "openssl",
             "pahole", "rsync", "zlib1g-dev")
-# The demo shows no costs, and needs the kernel's source lines and types but not where its
-# variables are, so it does without the compiler's slowest passes. -O1 would be simpler, but
-# Linux's compile-time assertions need -O2.
-DEMO_OPTIONS = ("KCFLAGS=-fno-var-tracking -fno-schedule-insns -fno-schedule-insns2 -fno-gcse "
-                "-fno-expensive-optimizations -fno-tree-pre -fno-code-hoisting -fno-ipa-icf "
-                "-fno-rerun-cse-after-loop -fira-region=one",)
+# What makes a kernel build sooner. The tests need its source lines and types, but not where its
+# variables are. The demo shows no costs, so it also does without GCC's slowest passes. -O1 would
+# be simpler, but Linux's compile-time assertions need -O2.
+OPTIONS = {
+    "debian": ("KCFLAGS=-fno-var-tracking",),
+    "demo": ("KCFLAGS=-fno-var-tracking -fno-schedule-insns -fno-schedule-insns2 -fno-gcse "
+             "-fno-expensive-optimizations -fno-tree-pre -fno-code-hoisting -fno-ipa-icf "
+             "-fno-rerun-cse-after-loop -fira-region=one",),
+}
 # All that decides what scripts/install does to a kernel
 INSTALLED = [Path(install.__file__), Path(parts.__file__), parts.PATCHES, parts.KCONFIG,
              parts.KUNIT,
@@ -62,7 +66,15 @@ def _is_slight(variant: str) -> bool:
 def variants(machine: Machine) -> list[str]:
     """List the kernels that a machine can boot."""
     slight = (path.stem for path in (CONFIGS / machine.name).iterdir() if _is_slight(path.stem))
-    return ["ours", "debug", "demo", "peer", "coverage", *sorted(slight)]
+    return ["ours", "debug", "demo", "debian", "peer", "coverage", *sorted(slight)]
+
+
+def _base(machine: Machine, name: Name) -> Config:
+    """Return the configuration that a kernel's fragments amend, if it is not an empty one."""
+    if name.variant != "debian":
+        return {}
+    series = parts.series_of(sources.linux(name.version) / "tree")
+    return kconfig.with_few_modules(kconfig.debian(machine, series))
 
 
 def _resolve(machine: Machine, kernel: str) -> Name:
@@ -77,7 +89,11 @@ def _resolve(machine: Machine, kernel: str) -> Name:
         return name._replace(version=machine.peer)
     if name.version == sources.LONGTERM and not os.environ.get("KERNEL_SRC"):
         name = name._replace(version="")
-    return name
+    # An addition that changes nothing would cost a build.
+    base = _base(machine, name).items()
+    return name._replace(additions=tuple(
+        addition for addition in name.additions
+        if not kconfig.read(CONFIGS / f"additions/{addition}.config").items() <= base))
 
 
 def object_target(file: str | Path) -> str:
@@ -126,6 +142,10 @@ def _prepare(step: Step, tree: Path, variant: str) -> None:
     _edit(tree / "Kconfig", "", '\nconfig PROC_KCORE\n\tbool "kcore" if ARM\n')
     # The GPU drivers are larger than the rest of the kernel, and nothing reads their DWARF.
     _edit(tree / "drivers/gpu/drm/Makefile", "", "subdir-ccflags-y += -g0\n")
+    if variant == "debian":
+        # So it is with the drivers of all the boards.
+        _edit(tree / "drivers/Makefile", "", "subdir-ccflags-y += -g0\n")
+        _edit(tree / "drivers/perf/Makefile", "", "subdir-ccflags-y += -g\n")
     if variant == "demo":
         # Only TCP uses this file, and in late 6.12 releases it does not link without TCP.
         _edit(tree / "net/core/Makefile", " request_sock.o",
@@ -161,10 +181,14 @@ def configured(step: Step, machine: Machine, kernel: str,
     with cache.lock(f"{name}-tree"):
         source = cache.patched_tree(step, name, pristine, lambda new: _prepare(step, new, variant))
         objects = _objects(step, name, [*additions, *["custom"] * bool(custom)])
-        tree = Tree(step, machine, source, objects, DEMO_OPTIONS if variant == "demo" else ())
+        tree = Tree(step, machine, source, objects, OPTIONS.get(variant, ()))
         wanted = kconfig.wanted(machine, variant, additions, parts.series_of(pristine))
-        kconfig.write(objects / "wanted.config", wanted, custom or {})
-        tree.make(f"KCONFIG_ALLCONFIG={objects / 'wanted.config'}", "allnoconfig")
+        if base := _base(machine, chosen):
+            kconfig.write(objects / ".config", base, wanted, custom or {})
+            tree.make("olddefconfig")
+        else:
+            kconfig.write(objects / "wanted.config", wanted, custom or {})
+            tree.make(f"KCONFIG_ALLCONFIG={objects / 'wanted.config'}", "allnoconfig")
 
         # Kconfig drops a symbol whose dependencies are unmet without a word. A user's
         # fragment may well mean to drop some of ours.
@@ -174,7 +198,7 @@ def configured(step: Step, machine: Machine, kernel: str,
             raise Error(f"{name}: Kconfig did not accept {' '.join(lost)}. Check the spelling, "
                         f"and what each depends on; the result is in {objects / '.config'}")
         if custom:
-            kconfig.check_guest(got, "this configuration", modules=False)
+            kconfig.check_guest(got, "this configuration")
         yield tree
 
 
@@ -191,6 +215,17 @@ def _compile(tree: Tree, out: Path) -> None:
     shutil.copy(tree.objects / tree.machine.image, out / "image")
     shutil.copy(tree.objects / ".config", out / "config")
     shutil.copy(tree.objects / "vmlinux", out)
+
+
+def early_modules(folder: Path) -> dict[str, bytes]:
+    """Return those modules of a kernel from build() that the guest needs to reach its root."""
+    files = {path.stem.replace("-", "_"): path for path in folder.glob("modules/*.ko")}
+    needed = [name for name in kconfig.GUEST_NEEDS.values() if name in files]
+    for name in needed:
+        depends = re.findall(rb"\0depends=([^\0]*)", files[name].read_bytes())[0].decode()
+        needed += [other for other in depends.replace("-", "_").split(",")
+                   if other and other not in needed]
+    return {files[name].name: files[name].read_bytes() for name in sorted(needed)}
 
 
 def build(machine: Machine, kernel: str, custom: Config | None = None) -> Path:
@@ -211,9 +246,8 @@ def build(machine: Machine, kernel: str, custom: Config | None = None) -> Path:
     source = sources.linux(version)
     wanted = kconfig.wanted(machine, variant, additions, parts.series_of(source / "tree"))
     inputs: list[str | Path] = [cache.identity(source), machine.image, repr(wanted),
-                                repr(custom or {})]
-    if variant == "demo":
-        inputs += DEMO_OPTIONS
+                                repr(custom or {}), repr(_base(machine, chosen))]
+    inputs += OPTIONS.get(variant, ())
     if variant != "peer":
         inputs += [*INSTALLED, MODULES]
     name = f"linux-{machine.name}-{chosen}{'-custom' if custom else ''}"

@@ -86,6 +86,8 @@ class Machine:
 
     name: str
     debian_arch: str
+    # Which of Debian's kernels for that architecture is the usual one
+    debian_flavour: str
     triplet: str
     kernel_arch: str
     # The kernel to boot, as a path in its build tree.

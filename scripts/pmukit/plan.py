@@ -2,7 +2,8 @@
 """Reads and runs the files "plan" below tools/testing. Each line is a tier and a command.
 
 The command "repeat MACHINE OPTION..." stands for every quick run of scripts/vm on that
-machine, with those options added.
+machine, with those options added. If "except WORD..." follows, the runs that have any of those
+words are left out.
 """
 
 import os
@@ -32,9 +33,11 @@ def _expand(command: str) -> list[str]:
     if not command.startswith("repeat "):
         return [command]
     _, name, options = command.split(" ", 2)
+    options, _, excepted = options.partition(" except ")
     start = f"scripts/vm {name} "
     return [f"{start}{options} {other.removeprefix(start)}" for tier, other in _lines()
-            if tier == "quick" and other.startswith(start)]
+            if tier == "quick" and other.startswith(start) and
+            not any(word in other for word in excepted.split())]
 
 
 def commands(tiers: Sequence[str], words: Sequence[str] = ()) -> list[str]:

@@ -48,7 +48,7 @@ def find(machine: Machine, path: Path) -> Prebuilt:
     build = next((folder for folder in path.parents[depth - 1:depth]
                   if (folder / ".config").is_file()), None)
     if build:
-        kconfig.check_guest(kconfig.read(build / ".config"), str(build / ".config"), modules=True)
+        kconfig.check_guest(kconfig.read(build / ".config"), str(build / ".config"))
     return Prebuilt(path, build)
 
 

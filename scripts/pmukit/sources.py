@@ -8,7 +8,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from . import Error, cache, debian, host
@@ -120,23 +119,29 @@ def linux(version: str = "") -> Path:
     return _newest_of(version) if version in LINUX_SERIES else _release(version)
 
 
-def qemu() -> Path:
-    """Return the QEMU that our models go into."""
+def source_package(name: str) -> Path:
+    """Return the source of one of Debian's packages, with Debian's patches."""
     def fetch(step: Step, out: Path) -> None:
         with debian.apt(step) as apt:
-            apt.run("apt-get", "source", "--download-only", f"qemu/{debian.SUITE}", cwd=out)
-        control = next(out.glob("qemu_*.dsc"))
-        if not control.name.startswith(f"qemu_{QEMU_SERIES}."):
-            raise Error(f"our models need QEMU {QEMU_SERIES}, but Debian has {control.stem}; "
-                        "set QEMU_SRC")
+            apt.run("apt-get", "source", "--download-only", f"{name}/{debian.SUITE}", cwd=out)
+        control = next(out.glob(f"{name}_*.dsc"))
         # apt has checked the files against the archive's signature.
         step.run("dpkg-source", "--no-check", "--no-copy", "-x", control, out / "tree")
         (out / "VERSION").write_text(f"{control.stem}\n")
-        for download in out.glob("qemu_*"):
+        for download in out.glob(f"{name}_*"):
             download.unlink()
 
-    return (_own("QEMU_SRC", "qemu", "target/arm/cpu.h") or
-            cache.product("debian-qemu", [QEMU_SERIES], ["VERSION", "tree/VERSION"], fetch))
+    return cache.product(f"debian-{name}", [debian.SUITE], ["VERSION", "tree/debian/rules"], fetch)
+
+
+def qemu() -> Path:
+    """Return the QEMU that our models go into."""
+    if own := _own("QEMU_SRC", "qemu", "target/arm/cpu.h"):
+        return own
+    source = source_package("qemu")
+    if not (found := (source / "VERSION").read_text().strip()).startswith(f"qemu_{QEMU_SERIES}."):
+        raise Error(f"our models need QEMU {QEMU_SERIES}, but Debian has {found}; set QEMU_SRC")
+    return source
 
 
 def packages(name: str, names: list[str], arch: str = "amd64", dependencies: bool = False,
@@ -151,8 +156,7 @@ def packages(name: str, names: list[str], arch: str = "amd64", dependencies: boo
 
 def host_perf() -> Path:
     """Return a folder with the guests' version of perf, built for this machine."""
-    arch = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
-    tree = packages("host-perf", ["linux-perf"], arch, True) / "tree"
+    tree = packages("host-perf", ["linux-perf"], host.arch(), True) / "tree"
 
     def make(_step: Step, out: Path) -> None:
         # It may need a newer C library than the host's, so it runs on its own.

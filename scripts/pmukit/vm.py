@@ -16,7 +16,7 @@ from . import Error, cache, guest, hwctl, kconfig, kernel, link, prebuilt, qemu,
 from .machine import Machine
 from .prebuilt import Prebuilt
 from .relay import Job, Refused, relay
-from .step import tied, together
+from .step import Step, tied, together
 
 TROUBLE = re.compile(r"^\[[ \d.]+\] (-+\[ cut here|WARNING:|BUG:|UBSAN:|Internal error|Oops|"
                      r"Unable to handle|Kernel panic|watchdog: BUG|INFO: task .* blocked|"
@@ -87,6 +87,18 @@ def _share(tag: str, path: Path, writable: bool = False) -> list[str]:
             "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},all-as-root=on,{SYNCHRONOUS}"]
 
 
+def _initramfs(machine: Machine, programs: Path, linux: Path) -> Path:
+    if not (modules := kernel.early_modules(linux)):
+        return programs / "initramfs"
+
+    def make(_step: Step, out: Path) -> None:
+        (out / "initramfs").write_bytes((programs / "initramfs").read_bytes() +
+                                        guest.initramfs(modules))
+
+    return cache.product(f"initramfs-{machine.name}", map(cache.identity, (programs, linux)),
+                         ["initramfs"], make) / "initramfs"
+
+
 def _build(spec: Guest) -> tuple[Path, list[str]]:
     """Build what is missing. Return the kernel's vmlinux, and QEMU's arguments for the parts."""
     machine, chosen = spec.machine, spec.kernel
@@ -104,7 +116,7 @@ def _build(spec: Guest) -> tuple[Path, list[str]]:
                  *_share("programs", programs / "tree"), *_share("symbols", symbols(), True)]
     if not isinstance(chosen, Prebuilt):
         return linux / "vmlinux", [*arguments, "-kernel", str(linux / "image"),
-                                   "-initrd", str(programs / "initramfs")]
+                                   "-initrd", str(_initramfs(machine, programs, linux))]
     arguments += ["-kernel", str(chosen.image), "-initrd", str(linux / "initramfs")]
     if not chosen.build:
         return Path("VMLINUX"), arguments

@@ -5,6 +5,11 @@ from .. import sources
 from ..machine import Key, Machine, Settings
 from . import _gpu_ctxsw, _gpu_pc
 
+BOOT = Key("boot", "straight into Linux with a device tree, or through EDK2 with ACPI",
+           ("direct", "uefi"))
+IDLE = Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown"))
+EL3 = Key("brbe.el3", "firmware at EL3: none, one that allows BRBE, or one that traps it",
+          ("none", "allows", "traps"))
 KEYS = (
     Key("brbe.records", "size of the branch record buffer; 0 is a CPU without BRBE",
         ("64", "32", "16", "8", "0")),
@@ -12,20 +17,29 @@ KEYS = (
     Key("brbe.isb", "ISB leaves a branch record", ("off", "on"), "brbe-isb"),
     Key("brbe.delay", "BANK and PAUSED writes wait for the next ISB or exception",
         ("off", "on"), "brbe-delay"),
-    Key("brbe.el3", "firmware at EL3: none, one that allows BRBE, or one that traps it",
-        ("none", "allows", "traps")),
+    EL3,
     Key("brbe.accesses", "BRBE register accesses and instructions so far, on all CPUs",
         property="brbe-accesses"),
     Key("kvm.hfgitr", "HFGITR_EL2 when a KVM guest was last entered; of use with one CPU",
         property="guest-hfgitr"),
     Key("el", "where Linux runs: EL1 alone, EL2, or EL1 under KVM (plain or protected)",
         ("el1", "vhe", "nvhe", "protected")),
-    Key("idle", "whether the idle state loses the CPU's registers", ("wfi", "powerdown")),
+    IDLE,
+    BOOT,
     Key("pmu.nmi", "the PMU interrupt is a pseudo-NMI", ("off", "on")),
     *_gpu_ctxsw.KEYS,
     *_gpu_ctxsw.GP10B_KEYS,
     *_gpu_pc.KEYS,
 )
+
+
+def _firmware_arguments(settings: Settings) -> list[str]:
+    if settings[BOOT.name] == "direct":
+        return []
+    # Only the device tree describes the first two, and EDK2 does not start at EL3.
+    BOOT.exclude((IDLE, _gpu_ctxsw.DRIVER, EL3), settings)
+    edk2 = sources.packages("edk2", ["qemu-efi-aarch64"])
+    return ["-bios", str(edk2 / "tree/usr/share/qemu-efi-aarch64/QEMU_EFI.fd")]
 
 
 def _qemu_arguments(settings: Settings) -> list[str]:
@@ -43,7 +57,7 @@ def _qemu_arguments(settings: Settings) -> list[str]:
         cpu.append("brbe-cpus=1")
     if settings["brbe.el3"] == "traps":
         cpu.append("brbe-sbrbe=0")
-    return ["-machine", ",".join(board), "-cpu", ",".join(cpu),
+    return ["-machine", ",".join(board), "-cpu", ",".join(cpu), *_firmware_arguments(settings),
             *_gpu_ctxsw.qemu_arguments(settings), *_gpu_pc.qemu_arguments(settings)]
 
 
@@ -58,10 +72,12 @@ def _kernel_arguments(settings: Settings) -> list[str]:
 
 
 def _kernel_additions(settings: Settings) -> list[str]:
-    return [*_gpu_ctxsw.kernel_additions(settings), *_gpu_pc.kernel_additions(settings)]
+    return [*_gpu_ctxsw.kernel_additions(settings), *_gpu_pc.kernel_additions(settings),
+            *(["uefi"] if settings[BOOT.name] == "uefi" else [])]
 
 
-MACHINE = Machine(name="arm64", debian_arch="arm64", triplet="aarch64-linux-gnu",
+MACHINE = Machine(name="arm64", debian_arch="arm64", debian_flavour="arm64",
+                  triplet="aarch64-linux-gnu",
                   kernel_arch="arm64", image="arch/arm64/boot/Image", peer=sources.MAINLINE,
                   # Image, Image.gz or vmlinuz.efi
                   image_magic=rb"(gzip)?.{56}ARMd|MZ..zimg",

@@ -53,7 +53,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
     return arguments
 
 
-MACHINE = Machine(name="armv7", debian_arch="armhf", triplet="arm-linux-gnueabihf",
+MACHINE = Machine(name="armv7", debian_arch="armhf", debian_flavour="armmp",
+                  triplet="arm-linux-gnueabihf",
                   kernel_arch="arm", image="arch/arm/boot/zImage",
                   image_magic=rb".{36}\x18\x28\x6f\x01",
                   qemu_target="aarch64", max_cpus=8, keys=KEYS, qemu_arguments=_qemu_arguments,

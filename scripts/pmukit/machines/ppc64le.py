@@ -56,7 +56,8 @@ def _qemu_arguments(settings: Settings) -> list[str]:
             "-device", f"spapr-gpci,id={GPCI.id},{GPCI.options(PROPERTIES, settings)}"]
 
 
-MACHINE = Machine(name="ppc64le", debian_arch="ppc64el", triplet="powerpc64le-linux-gnu",
+MACHINE = Machine(name="ppc64le", debian_arch="ppc64el", debian_flavour="powerpc64le",
+                  triplet="powerpc64le-linux-gnu",
                   kernel_arch="powerpc", image="vmlinux",
                   # A little-endian, 64-bit ELF file for PowerPC
                   image_magic=rb"\x7fELF\x02\x01.{12}\x15\x00",

@@ -19,7 +19,8 @@ def _kernel_arguments(settings: Settings) -> list[str]:
     return ["console=ttyS0", "no_timer_check", "tsc=reliable", *_gpu_pc.kernel_arguments(settings)]
 
 
-MACHINE = Machine(name="x86_64", debian_arch="amd64", triplet="x86_64-linux-gnu",
+MACHINE = Machine(name="x86_64", debian_arch="amd64", debian_flavour="amd64",
+                  triplet="x86_64-linux-gnu",
                   kernel_arch="x86_64", image="arch/x86/boot/bzImage",
                   image_magic=rb".{514}HdrS", qemu_target="x86_64", max_cpus=8,
                   keys=(*_gpu_ctxsw.KEYS, *_gpu_pc.KEYS), qemu_arguments=_qemu_arguments,

@@ -99,7 +99,7 @@ class Dist(unittest.TestCase):
         return "(pmukit) " + re.search(r"^\d+\.\d+\.\d+", changelog, re.M)[0] + "\n"
 
     def test_quick_scripts_tell_the_version(self):
-        for name in "build", "demo", "install", "test", "vm":
+        for name in "build", "deb", "demo", "install", "test", "vm":
             self.assertEqual(run(TOP / "scripts" / name, "--version"), f"{name} {self.version}")
 
     def test_quick_pages_for_linux_link_only_to_each_other(self):
