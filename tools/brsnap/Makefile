@@ -7,11 +7,12 @@ PROGRAMS := brsnap
 MANUALS := brsnap.8
 endif
 LDLIBS += -lbpf -ldw
-NEEDS_HEADERS = bpf/libbpf.h=libbpf-dev elfutils/libdwfl.h=libdw-dev
+NEEDS_HEADERS = bpf/libbpf.h=libbpf-dev elfutils/libdwfl.h=libdw-dev uthash.h=uthash-dev
 NEEDS_COMMANDS = $(CLANG)=clang $(BPFTOOL)=bpftool
 vpath %.c ../common
 
 include ../programs.mk
 
-$(OUTPUT)/brsnap: $(patsubst %,$(OUTPUT)/%.o,command events hotplug symbols)
-$(OUTPUT)/brsnap.o: $(OUTPUT)/brsnap.skel.h
+$(OUTPUT)/brsnap: $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard *.c)) \
+						alloc.c hotplug.c number.c)
+$(patsubst %,$(OUTPUT)/%.o,brsnap functions probes): $(OUTPUT)/brsnap.skel.h

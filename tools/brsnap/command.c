@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static char *find_program(char *name)
 	errx(EXIT_NOT_FOUND, "%s: %s", name, strerror(ENOENT));
 }
 
-pid_t command_start(char **argv, bool *started)
+pid_t command_start(char **argv, const struct rlimit *files, bool *started, bool stopped)
 {
 	const char *program = find_program(*argv);
 	pid_t child;
@@ -50,6 +51,9 @@ pid_t command_start(char **argv, bool *started)
 	if (child)
 		return child;
 
+	setrlimit(RLIMIT_NOFILE, files);
+	if (stopped)
+		raise(SIGSTOP);
 	__atomic_store_n(started, true, __ATOMIC_SEQ_CST);
 	execv(program, argv);
 	__atomic_store_n(started, false, __ATOMIC_SEQ_CST);

@@ -7,15 +7,17 @@
 #include <err.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "events.h"
 #include "hotplug.h"
+#include "rights.h"
 
 /* The event of each CPU, or -1 */
 static int *events;
+static __u64 branch_types;
 
 static bool open_event(int cpu)
 {
@@ -25,7 +27,7 @@ static bool open_event(int cpu)
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL,
+		.branch_sample_type = branch_types | PERF_SAMPLE_BRANCH_KERNEL,
 		/* Pin it, because there would be no branches while it is multiplexed out. */
 		.pinned = 1,
 	};
@@ -44,20 +46,21 @@ void renew_recording(void)
 	}
 }
 
-void start_recording(void)
+void start_recording(__u64 types)
 {
 	int cpus = libbpf_num_possible_cpus(), recording = 0, unable = 0;
 
-	events = calloc(cpus, sizeof(*events));
-	if (!events)
+	if (cpus < 0)
 		err(1, "counting the CPUs");
+	events = allocate(cpus * sizeof(*events));
+	branch_types = types;
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		if (open_event(cpu))
 			recording++;
 		else if (errno == EOPNOTSUPP || errno == ENOENT)
 			unable++;
 		else if (errno == EACCES || errno == EPERM)
-			errx(1, "this needs root, or CAP_PERFMON and CAP_BPF");
+			errx(1, "this " NEEDS_PERFMON ", and CAP_BPF");
 		else if (errno != ENODEV)	/* offline */
 			err(1, "perf_event_open on CPU %d", cpu);
 	}

@@ -2,8 +2,10 @@
 #ifndef EVENTS_H
 #define EVENTS_H
 
-/* Start recording kernel branches on all CPUs, or exit with a message. */
-void start_recording(void);
+#include <linux/types.h>
+
+/* Start recording the kernel's branches of some PERF_SAMPLE_BRANCH_* types, or exit. */
+void start_recording(__u64 types);
 /* Start recording on the CPUs that have come online, or back from a suspend. */
 void renew_recording(void);
 

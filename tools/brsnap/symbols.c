@@ -1,113 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From kernel addresses to symbols and source lines.
+ * The running kernel's symbols
  */
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "alloc.h"
 #include "symbols.h"
 
 #define KALLSYMS	"/proc/kallsyms"
+/* No function is larger. JIT code has no symbol, and is not part of the symbol below it. */
+#define MAX_SIZE	(1 << 20)
+#define MAX_NEAREST	5
+#define MAX_EDITS	3
 
-static struct symbol *symbols;
-static size_t symbol_count;
+struct symbol *symbols;
+size_t symbol_count;
 
-static Dwfl_Module *debug_info;
-/* What to add to an address in the running kernel to get the same in vmlinux */
-static __u64 unslide;
-
-static int by_address(const void *a, const void *b)
+/* A label such as _stext shares its address with a function. The last of them is found. */
+static int by_address(const void *one, const void *other)
 {
-	const struct symbol *x = a, *y = b;
+	const struct symbol *a = one, *b = other;
 
-	return (x->address > y->address) - (x->address < y->address);
+	return COMPARE(a->address, b->address) ?:
+	       COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
 }
 
-static void load_kallsyms(void)
+void symbols_load(void)
 {
 	FILE *file = fopen(KALLSYMS, "re");
-	size_t room = 0, length = 0;
+	size_t length = 0;
 	char *line = NULL;
 
 	if (!file)
 		err(1, KALLSYMS);
 
+	symbols = NULL;
+	symbol_count = 0;
 	while (getline(&line, &length, file) > 0) {
-		char *rest;
+		char *rest, *name, *module;
 		__u64 address = strtoull(line, &rest, 16);
 
 		/* What is left is " T name\t[module]\n". */
 		if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]) || rest[3] == '$')
 			continue;
-		if (symbol_count == room) {
-			room = 2 * room + 4096;
-			symbols = reallocarray(symbols, room, sizeof(*symbols));
-			if (!symbols)
-				err(1, KALLSYMS);
-		}
-		symbols[symbol_count].address = address;
-		symbols[symbol_count].in_module = strchr(rest, '[');
-		symbols[symbol_count].name = strndup(rest + 3, strcspn(rest + 3, "\t\n"));
-		if (!symbols[symbol_count++].name)
-			err(1, KALLSYMS);
+		name = strtok(rest + 3, "\t\n");
+		module = strtok(NULL, "[]\n");
+		*APPEND(symbols, symbol_count) = (struct symbol) {
+			address, checked(strdup(name)), module ? checked(strdup(module)) : NULL
+		};
 	}
 	free(line);
 	fclose(file);
 
 	if (!symbol_count)
 		errx(1, KALLSYMS " shows no addresses; see the sysctl kernel.kptr_restrict");
-	qsort(symbols, symbol_count, sizeof(*symbols), by_address);
+	SORT(symbols, symbol_count, by_address);
 }
 
-/* Return how much higher a symbol lies in vmlinux than in the running kernel. */
-static __u64 offset_of(const char *name, const char *vmlinux)
-{
-	const struct symbol *running = symbols;
-
-	while (running < symbols + symbol_count && strcmp(running->name, name))
-		running++;
-
-	for (int i = dwfl_module_getsymtab(debug_info) - 1; i > 0; i--) {
-		GElf_Addr address;
-		GElf_Sym sym;
-		const char *found = dwfl_module_getsym_info(debug_info, i, &sym, &address,
-							    NULL, NULL, NULL);
-
-		if (found && !strcmp(found, name) && running < symbols + symbol_count)
-			return address - running->address;
-	}
-	errx(1, "%s is not the running kernel", vmlinux);
-}
-
-static void load_lines(const char *vmlinux)
-{
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
-	Dwfl *dwfl = dwfl_begin(&callbacks);
-	Dwarf_Addr bias;
-
-	debug_info = dwfl_report_elf(dwfl, "kernel", vmlinux, -1, 0, true);
-	if (!debug_info || dwfl_report_end(dwfl, NULL, NULL) ||
-	    !dwfl_module_getdwarf(debug_info, &bias))
-		errx(1, "%s: %s", vmlinux, dwfl_errmsg(-1));
-
-	/* Refuse another build's vmlinux, whose line numbers would be wrong. */
-	unslide = offset_of("start_kernel", vmlinux);
-	if (offset_of("schedule", vmlinux) != unslide || offset_of("do_exit", vmlinux) != unslide)
-		errx(1, "%s is not the running kernel", vmlinux);
-}
-
-void symbols_load(const char *vmlinux)
-{
-	load_kallsyms();
-	if (vmlinux)
-		load_lines(vmlinux);
-}
-
-const struct symbol *symbol_at(__u64 address)
+/* Return how many symbols lie at or below an address. */
+static size_t count_up_to(__u64 address)
 {
 	size_t low = 0, high = symbol_count;
 
@@ -119,75 +74,69 @@ const struct symbol *symbol_at(__u64 address)
 		else
 			high = middle;
 	}
-	return low ? &symbols[low - 1] : NULL;
+	return low;
 }
 
-static int count_instance(Dwarf_Die *instance, void *count)
+const struct symbol *symbol_at(__u64 address)
 {
-	++*(int *)count;
-	return DWARF_CB_OK;
+	size_t count = count_up_to(address);
+
+	if (!count || address - symbols[count - 1].address >= MAX_SIZE)
+		return NULL;
+	return &symbols[count - 1];
 }
 
-struct inlining {
-	const char *function;
-	int count;
-};
-
-static int count_if_named(Dwarf_Die *function, void *argument)
+const struct symbol *symbol_named(const char *name)
 {
-	struct inlining *inlining = argument;
-	const char *name = dwarf_diename(function);
-
-	if (name && !strcmp(name, inlining->function) && dwarf_func_inline(function))
-		dwarf_func_inline_instances(function, count_instance, &inlining->count);
-	return DWARF_CB_OK;
-}
-
-static void check_inlining(const struct symbol *symbol)
-{
-	struct inlining inlining = { .function = symbol->name };
-	Dwarf_Die *unit = NULL;
-	Dwarf_Addr bias;
-
-	if (debug_info)
-		unit = dwfl_module_addrdie(debug_info, symbol->address + unslide, &bias);
-	if (!unit || dwarf_getfuncs(unit, count_if_named, &inlining, 0)) {
-		warnx("calls of %s that the compiler has inlined cannot be seen%s", symbol->name,
-		      debug_info ? "" : "; -k tells whether there are any");
-	} else if (inlining.count) {
-		warnx("%s is also inlined in %d place%s, which cannot be seen; trace its caller",
-		      symbol->name, inlining.count, inlining.count == 1 ? "" : "s");
+	for (size_t i = 0; i < symbol_count; i++) {
+		if (!strcmp(symbols[i].name, name))
+			return &symbols[i];
 	}
+	return NULL;
 }
 
-void symbols_check_copies(const char *function)
+__u64 symbol_size(const struct symbol *symbol)
 {
-	const struct symbol *found = NULL;
-	size_t length = strlen(function);
-	int namesakes = 0;
+	size_t next = count_up_to(symbol->address);
 
-	for (const struct symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
-		const char *rest = symbol->name + length;
+	if (next == symbol_count)
+		return MAX_SIZE;
+	return MIN(symbols[next].address - symbol->address, MAX_SIZE);
+}
 
-		if (strncmp(symbol->name, function, length))
-			continue;
-		if (!*rest && !symbol->in_module) {
-			found = symbol;
-			namesakes++;
-		} else if (!*rest) {
-			warnx("a module has another function named %s, which is not traced",
-			      function);
-		} else if (*rest == '.' && strncmp(rest, ".cold", strlen(".cold"))) {
-			warnx("the compiler has made a copy, %s, whose calls cannot be seen",
-			      symbol->name);
+/* Return whether @edits changed, added or dropped letters turn one text into another. */
+static bool within_edits(const char *a, const char *b, int edits)
+{
+	for (; *a && *a == *b; a++)
+		b++;
+	if (!*a || !*b)
+		return (int)(strlen(a) + strlen(b)) <= edits;
+	return edits && (within_edits(a + 1, b + 1, edits - 1) ||
+			 within_edits(a + 1, b, edits - 1) || within_edits(a, b + 1, edits - 1));
+}
+
+char *symbols_nearest(const char *prefix, const char *name)
+{
+	int most_edits = MIN(MAX_EDITS, (int)strlen(name) / 3), found = 0;
+	char *text = format("%s", "");
+	void *listed = NULL;
+
+	/* The last round takes the names that contain this one. */
+	for (int edits = 1; edits <= most_edits + 1; edits++) {
+		for (size_t i = 0; i < symbol_count && found < MAX_NEAREST; i++) {
+			char *other = symbols[i].name + strlen(prefix);
+
+			if (strncmp(symbols[i].name, prefix, strlen(prefix)) ||
+			    !(edits > most_edits ? !!strstr(other, name) :
+						   within_edits(name, other, edits)) ||
+			    *slot_named(&listed, other))
+				continue;
+			*slot_named(&listed, other) = other;
+			text = format("%s%s%s", text, found++ ? ", " : "\nThe nearest names are ",
+				      other);
 		}
 	}
-	/* The kernel finds the function by its name, and would take the first. */
-	if (namesakes > 1)
-		errx(1, "'%s' is ambiguous: %d functions have that name; trace a caller or callee",
-		     function, namesakes);
-	if (found)
-		check_inlining(found);
+	return found ? format("%s.", text) : text;
 }
 
 const char *describe_address(__u64 address)
@@ -199,26 +148,11 @@ const char *describe_address(__u64 address)
 	if (!address)
 		return "(user)";
 
-	/* JIT code has no symbol, and must not be shown as part of the symbol below it. */
-	if (!symbol || address - symbol->address >= 1 << 20)
+	if (!symbol)
 		snprintf(text, sizeof(text), "%#llx", address);
 	else if (address == symbol->address)
 		snprintf(text, sizeof(text), "%s", symbol->name);
 	else
 		snprintf(text, sizeof(text), "%s+%#llx", symbol->name, address - symbol->address);
-	return text;
-}
-
-const char *describe_line(__u64 address)
-{
-	Dwfl_Line *line = debug_info ? dwfl_module_getsrc(debug_info, address + unslide) : NULL;
-	static char text[300];
-	const char *file;
-	int number, column;
-
-	file = line ? dwfl_lineinfo(line, NULL, &number, &column, NULL, NULL) : NULL;
-	if (!file)
-		return "";
-	snprintf(text, sizeof(text), "%s:%d:%d", basename(file), number, column);
 	return text;
 }

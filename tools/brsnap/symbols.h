@@ -4,27 +4,33 @@
 
 #include <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 struct symbol {
 	__u64 address;
 	char *name;
-	bool in_module;
+	/* NULL in the kernel proper */
+	char *module;
 };
 
-/* Read the running kernel's symbols and, if @vmlinux is not NULL, its line numbers. */
-void symbols_load(const char *vmlinux);
+/* The running kernel's code symbols, by their addresses */
+extern struct symbol *symbols;
+extern size_t symbol_count;
 
-/* Return the symbol that an address lies in, or NULL. */
+/* Read them, or read them again to find a new module's. The old ones stay valid. */
+void symbols_load(void);
+
+/* These return NULL if there is none. */
 const struct symbol *symbol_at(__u64 address);
+const struct symbol *symbol_named(const char *name);
 
-/*
- * Exit if several of the kernel's functions have this name, and warn of each copy
- * of it that the compiler has made or that a module has.
- */
-void symbols_check_copies(const char *function);
+/* Return how far it is to the next symbol. */
+__u64 symbol_size(const struct symbol *symbol);
 
-/* These return text that is good until the next call. */
+/* Return a sentence with the names that begin with @prefix and go on most like @name, or "". */
+char *symbols_nearest(const char *prefix, const char *name);
+
+/* This returns text that is good until the next call. */
 const char *describe_address(__u64 address);
-const char *describe_line(__u64 address);
 
 #endif

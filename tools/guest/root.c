@@ -46,7 +46,7 @@ static void mount_at(const char *path, const char *type, const char *source, con
 static void mount_kernel(void)
 {
 	struct utsname system;
-	char modules[128];
+	char modules[128], vmlinux[128];
 
 	mount_at("/kernel", "9p", "kernel", NINE_P "cache=loose");
 	if (!access("/kernel/build", F_OK))
@@ -57,6 +57,11 @@ static void mount_kernel(void)
 	snprintf(modules, sizeof(modules), "/lib/modules/%s", system.release);
 	if (!make_path("/lib/modules") || symlink("/kernel/modules", modules))
 		err(1, "%s", modules);
+
+	/* brsnap looks here. perf does not, and so is spared reading the whole file. */
+	snprintf(vmlinux, sizeof(vmlinux), "/usr/lib/debug/vmlinux-%s", system.release);
+	if (!make_path("/usr/lib/debug") || symlink("/kernel/vmlinux", vmlinux))
+		err(1, "%s", vmlinux);
 }
 
 void root_enter(void)

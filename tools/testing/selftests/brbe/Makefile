@@ -3,8 +3,9 @@ include ../../../target.mk
 
 ifeq ($(ARCH),arm64)
 SNAPSHOTTERS := brbe_absent brbe_bench brbe_snapshot brbe_system
-PROGRAMS := brbe_abi brbe_branches brbe_cgroup brbe_isolation brbe_kvm $(SNAPSHOTTERS)
-SCRIPTS := brbe_tools.sh
+PROGRAMS := brbe_abi brbe_branches brbe_cgroup brbe_events brbe_isolation brbe_kvm \
+	    failing_call two_loops $(SNAPSHOTTERS)
+SCRIPTS := brbe_tools.sh brsnap_tests.sh
 endif
 
 include ../lib/selftests.mk
