@@ -202,12 +202,55 @@ static int brbe_record_suite_init(struct kunit_suite *suite)
 	return 0;
 }
 
+/* Records of one buffer, most of them plain, must come out as they would one by one. */
+static void random_buffers_test(struct kunit *test)
+{
+	static const u8 types[] = { 0x00, 0x01, 0x02, 0x03, 0x05, 0x08, 0x07, 0x22, 0x2e };
+	union brbe_record *fast = kunit_kcalloc(test, 128, sizeof(*fast), GFP_KERNEL), *slow;
+	struct rnd_state random;
+
+	KUNIT_ASSERT_NOT_NULL(test, fast);
+	slow = fast + 64;
+	prandom_seed_state(&random, 2);
+	for (int round = 0; round < 3000; round++) {
+		u32 choice = prandom_u32_state(&random);
+		u64 request = B(USER) | (choice & BIT(0) ? B(KERNEL) : 0) |
+			      (choice & BIT(1) ? B(NO_FLAGS) : 0) |
+			      (choice & GENMASK(3, 2) ? B(ANY) : B(COND) | B(ANY_RETURN));
+		unsigned int count = choice & BIT(4) ? 64 : (choice >> 8) % 65;
+		unsigned int valid = choice & BIT(5) ? count : (choice >> 16) % (count + 1);
+		unsigned int kept = 0;
+
+		for (int i = 0; i < count; i++) {
+			u32 bits = prandom_u32_state(&random);
+			u32 oddity = (bits >> 24) % 128;
+			u64 type = types[oddity < 3 ? 6 + oddity : bits % 6];
+			u64 ends = i >= valid ? 0 : oddity < 3 ? 1 + bits % 3 : 3;
+
+			fast[i] = (union brbe_record)RECORD(U1 + 4 * i, oddity == 3 ? K2 : U2,
+				INFO(type, oddity == 4, ends) | (bits & MPRED) |
+				CC(oddity == 5 ? 3 : bits >> 6 & 1, bits >> 8 & 255) |
+				(oddity == 6 ? CCU : 0));
+			slow[kept] = fast[i];
+			kept += ends && brbe_record_decode(&slow[kept],
+							   brbe_filter_from_perf(request, false));
+		}
+
+		KUNIT_ASSERT_EQ(test, decode(fast, count, request), kept);
+		/* Where records were dropped, their cycles have been added to others. */
+		for (int i = 0; kept < valid && i < kept; i++)
+			slow[i].entry.cycles = fast[i].entry.cycles;
+		KUNIT_ASSERT_MEMEQ(test, fast, slow, kept * sizeof(*fast));
+	}
+}
+
 static struct kunit_case brbe_record_cases[] = {
 	KUNIT_CASE_PARAM(entry_test, entry_gen_params),
 	KUNIT_CASE_PARAM(cycles_test, cycles_gen_params),
 	KUNIT_CASE(invalid_record_ends_the_stack_test),
 	KUNIT_CASE(cycles_span_dropped_records_test),
 	KUNIT_CASE(random_records_test),
+	KUNIT_CASE(random_buffers_test),
 	{}
 };
 

@@ -22,13 +22,13 @@
 #define BRBE_FIELDS(...)	(((union brbe_record) { .entry = { __VA_ARGS__ } }).info)
 
 /*
- * Nearly every record is plain: it has both ends, a type below 16 and a count
- * below 512, which the hardware writes as an integer. Its other fields follow
- * from seven bits, and are looked up.
+ * Nearly every record is plain: it is a branch instruction's, and has a count below 512, which
+ * the hardware writes as an integer. Its other fields follow from nine bits, and are looked up.
  */
-#define BRBE_NOT_PLAIN		(GENMASK_ULL(13, 12) | GENMASK_ULL(46, 41))
-#define BRBE_PLAIN_CYCLES	GENMASK_ULL(40, 32)
-#define BRBE_PLAIN_KEY		GENMASK_ULL(11, 5)	/* TYPE, EL and MPRED */
+#define BRBE_PLAIN_KEY		GENMASK_ULL(13, 5)	/* TYPE, EL and MPRED */
+/* These bits are copied as the cycles. The upper six are clear in a plain record. */
+#define BRBE_RAW_CYCLES		(BRBINF_CCU | BRBINF_CC_EXPONENT | BRBINF_CC_MANTISSA)
+#define BRBE_NOT_PLAIN_CYCLES	BRBE_FIELDS(.cycles = GENMASK(14, 9))
 
 /*
  * The table also says what a filter must allow for the record to pass: one bit for
@@ -37,7 +37,10 @@
 #define BRBE_NEEDS(types, levels)	BRBE_FIELDS(.reserved = (types) << 2 | (levels))
 #define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBE_ALL_LEVELS)
 
-static u64 brbe_plain_fields[BIT(7)] __read_mostly;
+/* How many records are decoded for one test of whether they are valid */
+#define BRBE_BLOCK		8
+
+static u64 brbe_plain_fields[BIT(9)] __read_mostly;
 
 static const struct {
 	u8 type;
@@ -166,12 +169,13 @@ void brbe_record_init(void)
 
 	for (int key = 0; key < ARRAY_SIZE(brbe_plain_fields); key++) {
 		u64 info = FIELD_PREP(BRBE_PLAIN_KEY, key) | BRBINF_VALID;
-		u64 needs = BRBE_NEEDS(BIT(FIELD_GET(BRBINF_TYPE, info)), brbe_target_level(info));
+		u64 type = BIT_ULL(FIELD_GET(BRBINF_TYPE, info));
 		union brbe_record record = { .info = info };
+		u64 fields = BRBE_NOT_PLAIN_CYCLES;
 
-		if (!brbe_record_decode(&record, all))
-			record.info = 0;
-		WRITE_ONCE(brbe_plain_fields[key], record.info | needs);
+		if (brbe_record_decode(&record, all))
+			fields = record.info | BRBE_NEEDS(type, brbe_target_level(info));
+		WRITE_ONCE(brbe_plain_fields[key], fields);
 	}
 }
 
@@ -219,35 +223,50 @@ static noinline unsigned int brbe_compact(union brbe_record *records, unsigned i
 
 NOKPROBE_SYMBOL(brbe_compact);
 
+/* As brbe_decode_or_mark(), for a record with both ends unless it is an exception's or an ERET's */
+static __always_inline bool brbe_decode_quickly(union brbe_record *record,
+						struct brbe_filter filter, u64 refused, u64 shown)
+{
+	const u64 info = record->info;
+	const u64 fields = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)] |
+			   FIELD_GET(BRBE_RAW_CYCLES, info) * BRBE_FIELDS(.cycles = 1);
+
+	if (unlikely(fields & refused || record->target & brbe_hidden_addresses(filter)))
+		return brbe_decode_or_mark(record, filter);
+	record->info = fields & shown;
+	return true;
+}
+
 static __always_inline unsigned int brbe_decode(union brbe_record *records, unsigned int count,
 						struct brbe_filter filter)
 {
 	const u64 flags = BRBE_FIELDS(.mispred = 1, .predicted = 1);
-	const u64 shown = ~(BRBE_ALL_NEEDS | (filter.control & BRBCR_MPRED ? 0 : flags));
-	const u64 cycle = filter.control & BRBCR_CC ? BRBE_FIELDS(.cycles = 1) : 0;
-	const u64 refused = BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
-							filter.control & BRBE_ALL_LEVELS);
-	const u64 hidden = brbe_hidden_addresses(filter);
-	union brbe_record *record, *end = records + count;
+	const u64 cycles = BRBE_FIELDS(.cycles = U16_MAX);
+	const u64 shown = ~(BRBE_ALL_NEEDS | (filter.control & BRBCR_MPRED ? 0 : flags) |
+			    (filter.control & BRBCR_CC ? 0 : cycles));
+	const u64 refused = BRBE_NOT_PLAIN_CYCLES |
+			    (BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
+							 filter.control & BRBE_ALL_LEVELS));
+	union brbe_record *record = records;
+	unsigned int blocks = count / BRBE_BLOCK;
 	bool dropped = false;
 
-	for (record = records; record != end; record++) {
-		const u64 info = record->info, target = record->target;
-		const u64 fields = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)];
-
-		if (likely((info & (BRBINF_VALID | BRBE_NOT_PLAIN)) == BRBINF_VALID &&
-			   !(fields & refused) && !(target & hidden))) {
-			record->info = fields & shown;
-			record->info += FIELD_GET(BRBE_PLAIN_CYCLES, info) * cycle;
-		} else if (!(info & BRBINF_VALID)) {
-			count = record - records;
-			break;
-		} else if (!brbe_decode_or_mark(record, filter)) {
-			dropped = true;
+	/* The architecture has the valid records first, and gives a branch's both its ends. */
+	for (; blocks && record[BRBE_BLOCK - 1].info & BRBINF_VALID; blocks--) {
+#pragma GCC unroll 8
+		for (int i = 0; i < BRBE_BLOCK; i++, record++) {
+			if (!brbe_decode_quickly(record, filter, refused, shown))
+				dropped = true;
 		}
 	}
+	for (; record != records + count && record->info & BRBINF_VALID; record++) {
+		bool is_whole = (record->info & BRBINF_VALID) == BRBINF_VALID;
 
-	return dropped ? brbe_compact(records, count) : count;
+		if (!brbe_decode_quickly(record, filter, is_whole ? refused : U64_MAX, shown))
+			dropped = true;
+	}
+
+	return dropped ? brbe_compact(records, record - records) : record - records;
 }
 
 /**
@@ -261,6 +280,9 @@ static __always_inline unsigned int brbe_decode(union brbe_record *records, unsi
 unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
 				 struct brbe_filter filter)
 {
+	/* The compiler makes a copy for this case, in which no target has to be looked at. */
+	if (!brbe_hidden_addresses(filter))
+		return brbe_decode(records, count, filter);
 	return brbe_decode(records, count, filter);
 }
 

@@ -41,6 +41,8 @@ struct gpu_pmu;
  * @unsampled: what it has counted since its last sample
  * @due: with @interval, the earliest time for its next
  * @next_allowed: the earliest time for a sample under the system's rate limit
+ * @clock_offset: what its clock is ahead of gpu_pmu_now()
+ * @clock_batch: the PMU's batch for which that was measured
  * @dropped: samples withheld, and not yet reported as lost
  * @opener: the process that opened it
  * @asked_cpu: the CPU that the process named
@@ -66,6 +68,8 @@ struct gpu_event {
 	u64 unsampled;
 	u64 due;
 	u64 next_allowed;
+	u64 clock_offset;
+	u64 clock_batch;
 	u64 dropped;
 	pid_t opener;
 	int asked_cpu;
@@ -119,6 +123,7 @@ struct gpu_pmu_kind {
  * @present: it has a device; changed under the mutex
  * @events: the open events of that device
  * @lock: covers the events' state
+ * @batch: how often @lock has been taken
  * @cpu: the CPU that its events are on
  * @migrating_task: the task that is taking them to another, or NULL
  * @disabled: perf is between pmu_disable() and pmu_enable()
@@ -141,6 +146,7 @@ struct gpu_pmu {
 	struct list_head events;
 
 	raw_spinlock_t lock;
+	u64 batch;
 	int cpu;
 	struct task_struct *migrating_task;
 	bool disabled;

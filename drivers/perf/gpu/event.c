@@ -20,6 +20,7 @@ static unsigned long gpu_pmu_lock(struct gpu_pmu *pmu) __acquires(&pmu->lock)
 
 	raw_spin_lock_irqsave(&pmu->lock, flags);
 	__this_cpu_write(gpu_pmu_locked, pmu);
+	pmu->batch++;
 	return flags;
 }
 

@@ -14,7 +14,7 @@
 /* The most samples for one stretch of time, which are written with interrupts off */
 #define MAX_BURST		512
 
-static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
+static u64 gpu_clock_offset(struct perf_event *perf)
 {
 	u64 before, theirs, gap;
 	int tries = CLOCK_TRIES;
@@ -25,11 +25,12 @@ static u64 gpu_time_in_clock_of(struct perf_event *perf, u64 time)
 		gap = gpu_pmu_now() - before;
 	} while (gap > CLOCK_GAP_NS && --tries);
 
-	return theirs - (before + gap / 2 - time);
+	return theirs - (before + gap / 2);
 }
 
-static void gpu_sample_write(struct perf_event *perf, const struct gpu_sample *sample, u64 period)
+static void gpu_sample_write(struct gpu_event *event, const struct gpu_sample *sample, u64 period)
 {
+	struct perf_event *perf = event->event;
 	struct perf_raw_record raw = { .frag = { .data = sample->raw, .size = sample->raw_size } };
 	struct gpu_pmu *pmu = to_gpu_pmu(perf->pmu);
 	struct perf_device_sample out = {
@@ -40,8 +41,12 @@ static void gpu_sample_write(struct perf_event *perf, const struct gpu_sample *s
 		.raw = sample->raw ? &raw : NULL,
 	};
 
-	if (perf->attr.sample_type & PERF_SAMPLE_TIME)
-		out.time = gpu_time_in_clock_of(perf, sample->time);
+	/* The clocks drift apart by at most half a nanosecond in each microsecond of a batch. */
+	if (event->clock_batch != pmu->batch) {
+		event->clock_batch = pmu->batch;
+		event->clock_offset = gpu_clock_offset(perf);
+	}
+	out.time = sample->time + event->clock_offset;
 
 	pmu->sample_time = sample->time;
 	perf_event_device_overflow(perf, &out);
@@ -94,7 +99,7 @@ static void gpu_event_emit(struct gpu_event *event, const struct gpu_sample *sam
 		return;
 	}
 	gpu_event_report_drops(event);
-	gpu_sample_write(event->event, sample, period);
+	gpu_sample_write(event, sample, period);
 }
 
 /**

@@ -2,12 +2,14 @@
 /*
  * Turns replies into counts. All events with the same query share a source, which
  * keeps the newest reply. Each holding of gpci_count_lock is a round, in which
- * a source makes at most one hypercall.
+ * a source makes at most one hypercall. A reply goes on with the next units, so a
+ * source may also serve the events of those.
  *
  * A counter that nobody reads is polled, so that a hypercall that fails at the
  * end loses only the last seconds, and a narrow field cannot wrap unseen.
  */
 #include <linux/mutex.h>
+#include <linux/rbtree.h>
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
 #include <linux/workqueue.h>
@@ -20,12 +22,15 @@
  */
 #define MAX_AGE_NS	(5 * NSEC_PER_MSEC)
 
+/* How many sources of lower units are searched for a reply that has the wanted one */
+#define MAX_NEIGHBOURS	128
+
 /* Four bytes of the 512 MHz timebase wrap in 8 seconds. */
 #define DEFAULT_POLL_MS	3000
 
 /**
  * struct gpci_source - A query, and its newest reply
- * @node: In the list of all sources
+ * @node: In the tree of all sources, where the units of a request are in order
  * @query: The query
  * @users: How many events have it
  * @round: The round of the last hypercall, or 0
@@ -36,7 +41,7 @@
  * @reply: Its reply
  */
 struct gpci_source {
-	struct list_head node;
+	struct rb_node node;
 	struct gpci_query query;
 	unsigned int users;
 	u64 round, time;
@@ -53,7 +58,7 @@ static DEFINE_PER_CPU(bool, in_round);
 /* This keeps a source from being added while the poll is being cancelled. */
 static DEFINE_MUTEX(gpci_sources_lock);
 
-static LIST_HEAD(sources);
+static struct rb_root sources = RB_ROOT;
 /* The counter that was read longest ago comes first. */
 static LIST_HEAD(running);
 static unsigned int poll_ms = DEFAULT_POLL_MS;
@@ -90,15 +95,53 @@ static bool gpci_is_running(const struct gpci_counter *counter)
 	return !list_empty(&counter->running);
 }
 
-/* Make the hypercall unless the newest reply will do. With @fresh, only this round's will. */
+static struct gpci_source *gpci_source_of(const struct rb_node *node)
+{
+	return rb_entry_safe(node, struct gpci_source, node);
+}
+
+/* Tell whether a source's newest reply will do. With @fresh, only this round's will. */
+static bool gpci_is_current(const struct gpci_source *source, const struct gpci_counter *counter,
+			    bool fresh, u64 now)
+{
+	return source->round == this_round ||
+	       (!fresh && !source->err && source->round > counter->seen &&
+		source->machine == migrations && now - source->time <= MAX_AGE_NS);
+}
+
+/* Read a field from the nearest current reply that starts at a lower unit, if it has it. */
+static bool gpci_borrow_field(struct gpci_counter *counter, bool fresh, u64 now,
+			      struct gpci_reading *reading)
+{
+	const struct gpci_query *query = &counter->source->query;
+	const struct gpci_source *other = counter->source;
+
+	for (int i = 0; i < MAX_NEIGHBOURS; i++) {
+		other = gpci_source_of(rb_prev(&other->node));
+		if (!other || other->query.request != query->request ||
+		    other->query.version != query->version ||
+		    other->query.secondary != query->secondary)
+			break;
+		if (other->err || !gpci_is_current(other, counter, fresh, now))
+			continue;
+		if (gpci_reply_field_of_unit(other->reply, query, counter->offset, counter->length,
+					     reading))
+			break;
+		counter->seen = other->round;
+		return true;
+	}
+	return false;
+}
+
+/* Make the hypercall unless some reply will do. */
 static int gpci_read_field(struct gpci_counter *counter, bool fresh, struct gpci_reading *reading)
 {
 	struct gpci_source *source = counter->source;
 	u64 now = ktime_get_mono_fast_ns();
 
-	if (source->round != this_round &&
-	    (fresh || source->err || source->round <= counter->seen ||
-	     source->machine != migrations || now - source->time > MAX_AGE_NS)) {
+	if (!gpci_is_current(source, counter, fresh, now)) {
+		if (gpci_borrow_field(counter, fresh, now, reading))
+			return 0;
 		source->err = min(gpci_call(source->reply, &source->query, &source->code), 0);
 		source->round = this_round;
 		source->time = now;
@@ -196,10 +239,15 @@ static void gpci_poll(struct work_struct *work)
 	} while (due);
 }
 
-static bool gpci_same_query(const struct gpci_query *a, const struct gpci_query *b)
+static int gpci_compare_sources(struct rb_node *one, const struct rb_node *other)
 {
-	return a->request == b->request && a->index == b->index &&
-	       a->secondary == b->secondary && a->version == b->version;
+	const struct gpci_query *a = &gpci_source_of(one)->query;
+	const struct gpci_query *b = &gpci_source_of(other)->query;
+
+	if (a->request != b->request)
+		return a->request < b->request ? -1 : 1;
+	return (a->version - b->version) ?: (a->secondary - b->secondary) ?:
+	       (a->index > b->index) - (a->index < b->index);
 }
 
 static struct gpci_source *gpci_get_source(const struct gpci_query *query)
@@ -214,15 +262,12 @@ static struct gpci_source *gpci_get_source(const struct gpci_query *query)
 
 	guard(mutex)(&gpci_sources_lock);
 	flags = gpci_begin_round();
-	list_for_each_entry(source, &sources, node) {
-		if (gpci_same_query(&source->query, query))
-			goto found;
+	spare->query = *query;
+	source = gpci_source_of(rb_find_add(&spare->node, &sources, gpci_compare_sources));
+	if (!source) {
+		source = no_free_ptr(spare);
+		source->reply = no_free_ptr(reply);
 	}
-	source = no_free_ptr(spare);
-	source->reply = no_free_ptr(reply);
-	source->query = *query;
-	list_add(&source->node, &sources);
-found:
 	source->users++;
 	gpci_end_round(flags);
 	return source;
@@ -237,13 +282,13 @@ static void gpci_put_source(struct gpci_source *source)
 	flags = gpci_begin_round();
 	unused = !--source->users;
 	if (unused)
-		list_del(&source->node);
+		rb_erase(&source->node, &sources);
 	gpci_end_round(flags);
 	if (unused) {
 		kfree(source->reply);
 		kfree(source);
 	}
-	if (list_empty(&sources))
+	if (RB_EMPTY_ROOT(&sources))
 		cancel_delayed_work_sync(&poll_work);
 }
 

@@ -55,7 +55,7 @@ struct gpci_batch {
 
 static DEFINE_PER_CPU(struct gpci_batch, gpci_batches);
 
-static DEFINE_HASHTABLE(gpci_open_events, 8);
+static DEFINE_HASHTABLE(gpci_open_events, 10);
 static DEFINE_MUTEX(gpci_open_events_lock);
 
 static int gpci_cpu = -1;

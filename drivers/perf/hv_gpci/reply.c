@@ -103,6 +103,15 @@ static bool gpci_reply_matches_query(const struct hv_get_perf_counter_info_param
 		be16_to_cpu(header->secondary_index) == query->secondary);
 }
 
+static void gpci_load_field(const struct gpci_element *e, u32 request, u32 offset, u8 length,
+			    struct gpci_reading *reading)
+{
+	reading->value = gpci_load_be(e->data + offset, length);
+	reading->wraps = !e->request || gpci_request_counts_at(e->request, offset - e->start);
+	/* A link that is not in use reads as all ones. */
+	reading->valid = request != GPCI_WXYZ_LINKS || reading->value != U64_MAX;
+}
+
 /**
  * gpci_reply_field() - Read a field from a reply
  * @reply: The reply
@@ -130,15 +139,51 @@ int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gp
 			return -EIO;
 	}
 
-	*reading = (struct gpci_reading) {
-		.value = gpci_load_be(e.data + offset, length),
-		.unit = e.request ? gpci_element_unit(&e) :
-				    be32_to_cpu(reply->params.starting_index),
-		.wraps = !e.request || gpci_request_counts_at(e.request, offset - e.start),
-	};
-	/* A link that is not in use reads as all ones. */
-	reading->valid = query->request != GPCI_WXYZ_LINKS || reading->value != U64_MAX;
+	gpci_load_field(&e, query->request, offset, length, reading);
+	reading->unit = e.request ? gpci_element_unit(&e) :
+				    be32_to_cpu(reply->params.starting_index);
 	return 0;
+}
+
+/**
+ * gpci_reply_field_of_unit() - Read a field from a reply that starts at an earlier unit
+ * @reply: The reply
+ * @query: What would have been asked for the field. Only its index is not that of @reply.
+ * @offset: From the start of the unit's element
+ * @length: From 1 to 8
+ * @reading: Where to put the result
+ *
+ * Return: 0, or -ENXIO if the reply does not have the field beyond doubt.
+ */
+int gpci_reply_field_of_unit(const struct hv_gpci_request_buffer *reply,
+			     const struct gpci_query *query, u32 offset, u8 length,
+			     struct gpci_reading *reading)
+{
+	u32 first = be32_to_cpu(reply->params.starting_index), low = 0;
+	struct gpci_element e;
+
+	/* The first element shows whether this firmware's elements are named by their indexes. */
+	if (!gpci_parse_header(&e, reply, query->request) || !e.left || !e.request ||
+	    e.request->kind == GPCI_SYSTEM || query->request == GPCI_VCPU_AFFINITY ||
+	    gpci_has_entries(&e) || query->index == GPCI_OWN_UNIT ||
+	    (u64)offset + length > e.size || gpci_element_unit(&e) != first)
+		return -ENXIO;
+
+	for (u32 high = e.left; low < high;) {
+		u32 middle = (low + high) / 2;
+
+		e.start = middle * e.size;
+		reading->unit = gpci_element_unit(&e);
+		if (reading->unit == query->index) {
+			gpci_load_field(&e, query->request, e.start + offset, length, reading);
+			return 0;
+		}
+		if (reading->unit < query->index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return -ENXIO;
 }
 
 /**

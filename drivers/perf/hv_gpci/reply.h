@@ -44,6 +44,9 @@ struct gpci_reading {
 
 int gpci_reply_field(const struct hv_gpci_request_buffer *reply, const struct gpci_query *query,
 		     u32 offset, u8 length, struct gpci_reading *reading);
+int gpci_reply_field_of_unit(const struct hv_gpci_request_buffer *reply,
+			     const struct gpci_query *query, u32 offset, u8 length,
+			     struct gpci_reading *reading);
 bool gpci_reply_is_plausible(const struct hv_gpci_request_buffer *reply,
 			     const struct gpci_request *request);
 u64 gpci_reading_step(const struct gpci_reading *last, const struct gpci_reading *now, u8 length);

@@ -24,7 +24,7 @@ struct gpu_pc_batch {
 	struct gpu_pc_hit hits[GPU_PC_BATCH];
 };
 
-static u32 gpu_pc_read_wave(struct gpu_pc_probe *probe, u32 index)
+static __always_inline u32 gpu_pc_read_wave(struct gpu_pc_probe *probe, u32 index)
 {
 	u32 word;
 
@@ -98,7 +98,7 @@ static enum gpu_pc_outcome gpu_pc_probe(struct gpu_pc_probe *probe, struct gpu_p
 {
 	const struct gpu_pc_layout *layout = probe->layout;
 	struct gpu_pc_host *host = probe->host;
-	struct gpu_pc_reading reading;
+	struct gpu_pc_reading reading __uninitialized;
 	enum gpu_pc_outcome outcome;
 	u16 pasid;
 	u8 vmid;
@@ -194,7 +194,7 @@ static void gpu_pc_read_step(struct gpu_pc_sampler *sampler, u64 missed)
 {
 	unsigned int probes = sampler->steps.denominator;
 	struct gpu_pc *pc = sampler->pc;
-	struct gpu_pc_batch batch;
+	struct gpu_pc_batch batch __uninitialized;
 
 	memset(batch.counts, 0, sizeof(batch.counts));
 	batch.counts[GPU_PC_LOST] = missed * probes;

@@ -29,6 +29,57 @@ FIXTURE(samples) {};
 FIXTURE_SETUP(samples) { sleep_ns(SETTLE_NS); }
 FIXTURE_TEARDOWN(samples) { pc_restore(); }
 
+/* Compare two events' samples word by word, but for their ids and a jitter of their clocks. */
+static void check_twins(struct __test_metadata *_metadata, struct event *events)
+{
+	__u64 ids[2], first[32];
+
+	for (int i = 0; i < 2; i++)
+		event_ioctl(&events[i], PERF_EVENT_IOC_ID, (unsigned long)&ids[i]);
+	for (int count = 0; count < 10; count++) {
+		const struct perf_event_header *record = event_record(&events[0]);
+		const __u64 *second;
+
+		ASSERT_NE(record, NULL);
+		memcpy(first, record, record->size);
+		record = event_record(&events[1]);
+		ASSERT_NE(record, NULL);
+		second = (const __u64 *)record;
+		for (int i = 0; i < record->size / 8; i++) {
+			bool is_time = llabs((long long)first[i] - raw_ns()) < 1000 * MS;
+			__u64 wanted = first[i] == ids[0] ? ids[1] : first[i];
+
+			EXPECT_NEAR(second[i], wanted, 100 * is_time);
+		}
+	}
+}
+
+/* The perf core has a short way of writing the usual fields, which wakeup_events rules out. */
+GPU_TEST(samples, are_alike_by_either_way_of_writing_them)
+{
+	static const __u64 usual = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				   PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+				   PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+
+	process_at(CODE);
+	srand(1);
+	for (int round = 0; round < 40; round++) {
+		struct perf_event_attr attr = sampling(BRISK_US);
+		struct event events[2];
+
+		attr.sample_type = round ? usual & rand() : usual;
+		attr.disabled = 1;
+		events[0] = open_on_gpu(attr);
+		attr.disabled = 0;
+		attr.wakeup_events = 1;
+		events[1] = event_open_in(attr, -1, 0, events[0].fd);
+		run_for(&events[0], 200);
+		check_twins(_metadata, events);
+		event_close(&events[1]);
+		event_close(&events[0]);
+	}
+}
+
 /* The model puts the place into the id registers, as the instruction set manuals have them. */
 static void check_ids(struct __test_metadata *_metadata, const struct gpu_pc_wave *wave)
 {

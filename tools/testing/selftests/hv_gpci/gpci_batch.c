@@ -31,7 +31,7 @@ TEST_F(batch, group_costs_one_call_and_shows_one_instant)
 		EXPECT_EQ(values[i] * rate(1, 8), values[0] * rate(1, 8 + 8 * i));
 }
 
-TEST_F(batch, mixed_group_costs_one_call_for_each_query)
+TEST_F(batch, mixed_group_costs_one_call_for_each_request)
 {
 	struct perf_event_attr software = {
 		.size = sizeof(software),
@@ -52,7 +52,7 @@ TEST_F(batch, mixed_group_costs_one_call_for_each_query)
 	event_ioctl(&leader, PERF_EVENT_IOC_ENABLE, 0);
 	busy_us(10000);
 	ASSERT_EQ(read_group(&leader, values), 0);
-	EXPECT_EQ(new_calls(), 2 * 3);
+	EXPECT_EQ(new_calls(), 2 * 2);
 	EXPECT_NEAR(values[0] / 1000, 10000, 2 * SLACK);
 	EXPECT_NEAR(values[5] / rate(2, 16), 10000, 2 * SLACK);
 }
@@ -72,6 +72,36 @@ TEST_F(batch, ungrouped_events_share_a_reply)
 			event_count(&events[i]);
 	}
 	EXPECT_EQ(new_calls(), 3);
+}
+
+/* A reply has 50 elements of 80 bytes. The second reading leaves some partitions out. */
+TEST_F(batch, consecutive_units_share_a_reply)
+{
+	static struct event events[300];
+	static __u64 before[300];
+	long long began;
+
+	hwctl("gpci.partitions=300");
+	for (int i = 0; i < 300; i++)
+		events[i] = open_on_cpu0(field(QUEUING, 1 + i, 16, 8), -1);
+	busy_us(6000);
+	began = now_ns();
+	for (int i = 0; i < 300; i++)
+		before[i] = event_count(&events[i]);
+	busy_us(2000000 - (now_ns() - began) / 1000);
+
+	new_calls();
+	/* Neighbours' rates differ by at least 0.3%, which is 6,000 microseconds here. */
+	for (int i = 0; i < 300; i += 1 + i % 2)
+		EXPECT_NEAR((event_count(&events[i]) - before[i]) / rate(1 + i, 16), 2000000,
+			    2000 * slowdown());
+	EXPECT_LE(new_calls(), 7 * slowdown());
+}
+
+TEST_F(batch, absent_unit_is_not_taken_from_a_neighbour)
+{
+	open_on_cpu0(field(QUEUING, 4, 8, 8), -1);
+	EXPECT_EQ(event_errno(field(QUEUING, 5, 8, 8), -1, 0), EINVAL);
 }
 
 TEST_F(batch, shared_reply_is_at_most_5_ms_old)
