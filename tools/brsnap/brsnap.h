@@ -45,6 +45,11 @@ struct trace {
 	char comm[16];
 };
 
+static inline int entry_count(const struct trace *trace)
+{
+	return trace->size > 0 ? trace->size / sizeof(*trace->entries) : 0;
+}
+
 /* The start of arm64's struct pt_regs */
 struct registers {
 	__u64 x[31], sp, pc, pstate;

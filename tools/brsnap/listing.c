@@ -50,7 +50,7 @@ static void print_entry(const struct perf_branch_entry *entry, bool is_last, boo
 void listing_print(const struct trace *trace, const struct symbol *function, bool with_lines)
 {
 	const struct perf_branch_entry *entries = trace->entries;
-	int count = trace->size > 0 ? trace->size / sizeof(*entries) : 0;
+	int count = entry_count(trace);
 	int last = 0, first;
 
 	output_heading(trace, function->name, trace->cookie % (1 << RETURNS_BITS));

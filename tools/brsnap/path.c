@@ -17,11 +17,6 @@ static struct step *add_step(struct path *path, __u64 address)
 	return step;
 }
 
-static int entry_count(const struct hit *hit)
-{
-	return hit->trace.size > 0 ? hit->trace.size / sizeof(*hit->trace.entries) : 0;
-}
-
 /* Give the oldest step its hit, and go on with that snapshot. */
 static void adopt(struct path *path, const struct hit *hit)
 {
@@ -30,7 +25,7 @@ static void adopt(struct path *path, const struct hit *hit)
 	path->is_whole = hit->registers.pc == path->code->symbol->address;
 
 	/* The newest entries are those of the probe's own handler. */
-	for (path->entry = 0; path->entry < entry_count(hit); path->entry++) {
+	for (path->entry = 0; path->entry < entry_count(&hit->trace); path->entry++) {
 		if (code_at(path->code, hit->trace.entries[path->entry].to))
 			break;
 	}
@@ -41,7 +36,7 @@ struct exit path_exit(const struct code *code, const struct hit *hit)
 	if (code_at(code, hit->registers.pc))
 		return (struct exit) { hit->registers.pc, hit, -1 };
 
-	for (int i = 0; i < entry_count(hit); i++) {
+	for (int i = 0; i < entry_count(&hit->trace); i++) {
 		const struct a64 *insn = code_at(code, hit->trace.entries[i].from);
 
 		if (insn && insn->kind == A64_RETURN)
@@ -170,7 +165,7 @@ static bool extend(struct path *path)
 	const struct step *oldest = &path->steps[path->count - 1];
 	const struct perf_branch_entry *entry;
 
-	if (path->entry < 0 || path->entry == entry_count(path->hit)) {
+	if (path->entry < 0 || path->entry == entry_count(&path->hit->trace)) {
 		const struct hit *hit = previous_hit(path);
 
 		if (oldest->hit)

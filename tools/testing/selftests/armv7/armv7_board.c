@@ -35,12 +35,7 @@ TEST(every_cpu_gives_a_profile_of_70_to_30)
 
 		run_on_cpu(cpu);
 		event = event_start(raw_event(CYCLES, USER, PERIOD));
-		for (int i = 0; i < 400; i++) {
-			int length = 50 + rand() % 400;
-
-			spin(7 * length);
-			spin_elsewhere(3 * length);
-		}
+		spin_70_to_30();
 		event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 		profile = take_profile(&event);

@@ -36,12 +36,7 @@ TEST_F(sampled, profile_is_70_to_30_and_sums_to_the_count)
 	if (attr.freq)
 		attr.sample_freq = 4000;
 	event = event_start(attr);
-	for (int i = 0; i < 400; i++) {
-		int length = 50 + rand() % 400;
-
-		spin(7 * length);
-		spin_elsewhere(3 * length);
-	}
+	spin_70_to_30();
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 
 	profile = take_profile(&event);

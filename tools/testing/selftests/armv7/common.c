@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/auxv.h>
 #include <sys/wait.h>
@@ -72,6 +73,16 @@ void increment_by_file(const char *times)
 		errx(1, "no PMU has the file 'increment'");
 	write_text(found.gl_pathv[0], times);
 	globfree(&found);
+}
+
+void spin_70_to_30(void)
+{
+	for (int i = 0; i < 400; i++) {
+		int length = 50 + rand() % 400;
+
+		spin(7 * length);
+		spin_elsewhere(3 * length);
+	}
 }
 
 struct profile take_profile(struct event *event)

@@ -35,6 +35,9 @@ struct perf_event_attr raw_event(int code, enum modes modes, __u64 period);
 /* Open an enabled member of @leader's group. */
 struct event open_sibling(struct event *leader, int code, enum modes modes);
 
+/* Spend 70% of about a second in spin() and 30% in spin_elsewhere(), in turns of random length. */
+void spin_70_to_30(void);
+
 /* Return the count of an event that is enabled just for spin(@rounds). */
 __u64 count_spin(struct event *event, unsigned long rounds);
 
