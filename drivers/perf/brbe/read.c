@@ -12,7 +12,8 @@
 /* Buffers come in multiples of this many records. */
 #define BRBE_GROUP	8
 
-#define BRBE_IN_GROUP(reg)	__stringify(reg(.L__brbe_record))
+#define BRBE_FIRST(reg)		__stringify(reg(.L__brbe_first))
+#define BRBE_SECOND(reg)	__stringify(reg(.L__brbe_second))
 
 /*
  * Read eight records of the selected bank, and say whether the last is valid.
@@ -21,23 +22,28 @@
 static __always_inline bool brbe_read_group(union brbe_record *bank, const int first)
 {
 	struct { union brbe_record records[BRBE_GROUP]; } *group = (void *)&bank[first];
-	u64 source, target, info;
+	u64 even, odd;
 
+	/* Two records are six words, which three instructions store. */
 	asm volatile(DEFINE_MRS_S
-		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
-		     "	.set	.L__brbe_record, %c[first] + \\n\n"
-		     "	mrs_s	%[source], " BRBE_IN_GROUP(SYS_BRBSRC_EL1) "\n"
-		     "	mrs_s	%[target], " BRBE_IN_GROUP(SYS_BRBTGT_EL1) "\n"
-		     "	mrs_s	%[info], " BRBE_IN_GROUP(SYS_BRBINF_EL1) "\n"
-		     "	stp	%[source], %[target], [%[to], #24 * \\n]\n"
-		     "	str	%[info], [%[to], #24 * \\n + 16]\n"
+		     ".irp n, 0, 2, 4, 6\n"
+		     "	.set	.L__brbe_first, %c[first] + \\n\n"
+		     "	.set	.L__brbe_second, .L__brbe_first + 1\n"
+		     "	mrs_s	%[even], " BRBE_FIRST(SYS_BRBSRC_EL1) "\n"
+		     "	mrs_s	%[odd], " BRBE_FIRST(SYS_BRBTGT_EL1) "\n"
+		     "	stp	%[even], %[odd], [%[to], #24 * \\n]\n"
+		     "	mrs_s	%[even], " BRBE_FIRST(SYS_BRBINF_EL1) "\n"
+		     "	mrs_s	%[odd], " BRBE_SECOND(SYS_BRBSRC_EL1) "\n"
+		     "	stp	%[even], %[odd], [%[to], #24 * \\n + 16]\n"
+		     "	mrs_s	%[even], " BRBE_SECOND(SYS_BRBTGT_EL1) "\n"
+		     "	mrs_s	%[odd], " BRBE_SECOND(SYS_BRBINF_EL1) "\n"
+		     "	stp	%[even], %[odd], [%[to], #24 * \\n + 32]\n"
 		     ".endr\n"
 		     UNDEFINE_MRS_S
-		     : [source] "=&r" (source), [target] "=&r" (target), [info] "=&r" (info),
-		       "=m" (*group)
+		     : [even] "=&r" (even), [odd] "=&r" (odd), "=m" (*group)
 		     : [to] "r" (group), [first] "i" (first));
 
-	return info & BRBINF_VALID;
+	return odd & BRBINF_VALID;
 }
 
 /**

@@ -30,14 +30,10 @@
 #define BRBE_RAW_CYCLES		(BRBINF_CCU | BRBINF_CC_EXPONENT | BRBINF_CC_MANTISSA)
 #define BRBE_NOT_PLAIN_CYCLES	BRBE_FIELDS(.cycles = GENMASK(14, 9))
 
-/*
- * The table also says what a filter must allow for the record to pass: one bit for
- * its type and one for its level. They are kept in the entry's reserved field.
- */
-#define BRBE_NEEDS(types, levels)	BRBE_FIELDS(.reserved = (types) << 2 | (levels))
-#define BRBE_ALL_NEEDS			BRBE_NEEDS(U16_MAX, BRBE_ALL_LEVELS)
+/* A plain record's level is that of its entry, where each has a bit of its own. */
+static_assert(!(PERF_BR_PRIV_USER & PERF_BR_PRIV_KERNEL));
 
-/* How many records are decoded for one test of whether they are valid */
+/* How many records are looked up for one test of whether they are all plain */
 #define BRBE_BLOCK		8
 
 static u64 brbe_plain_fields[BIT(9)] __read_mostly;
@@ -117,14 +113,7 @@ static __always_inline u64 brbe_hidden_addresses(struct brbe_filter filter)
 	return filter.control & BRBCR_E1BRE ? 0 : BRBE_KERNEL_ADDRESS;
 }
 
-/**
- * brbe_record_decode() - Turn one record into an entry.
- * @record: The record. It is replaced by the entry if that is wanted.
- * @filter: What the reader may see.
- *
- * Return: true if @filter wants the record.
- */
-bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
+static __always_inline bool brbe_decode_one(union brbe_record *record, struct brbe_filter filter)
 {
 	u64 info = record->info, type = FIELD_GET(BRBINF_TYPE, info);
 	u64 ends = brbe_wanted_ends(record, filter);
@@ -155,7 +144,17 @@ bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
 	return true;
 }
 
-NOKPROBE_SYMBOL(brbe_record_decode);
+/**
+ * brbe_record_decode() - Turn one record into an entry.
+ * @record: The record. It is replaced by the entry if that is wanted.
+ * @filter: What the reader may see.
+ *
+ * Return: true if @filter wants the record.
+ */
+bool brbe_record_decode(union brbe_record *record, struct brbe_filter filter)
+{
+	return brbe_decode_one(record, filter);
+}
 
 /**
  * brbe_record_init() - Prepare brbe_records_decode(). This may be repeated.
@@ -169,13 +168,10 @@ void brbe_record_init(void)
 
 	for (int key = 0; key < ARRAY_SIZE(brbe_plain_fields); key++) {
 		u64 info = FIELD_PREP(BRBE_PLAIN_KEY, key) | BRBINF_VALID;
-		u64 type = BIT_ULL(FIELD_GET(BRBINF_TYPE, info));
 		union brbe_record record = { .info = info };
-		u64 fields = BRBE_NOT_PLAIN_CYCLES;
+		bool is_plain = brbe_record_decode(&record, all);
 
-		if (brbe_record_decode(&record, all))
-			fields = record.info | BRBE_NEEDS(type, brbe_target_level(info));
-		WRITE_ONCE(brbe_plain_fields[key], fields);
+		WRITE_ONCE(brbe_plain_fields[key], is_plain ? record.info : BRBE_NOT_PLAIN_CYCLES);
 	}
 }
 
@@ -184,19 +180,18 @@ void brbe_record_init(void)
  * unknown type with its cycles. Those are unknown too, as they would be in the
  * hardware, if it came from a level which is not recorded.
  */
-static noinline bool brbe_decode_or_mark(union brbe_record *record, struct brbe_filter filter)
+static __always_inline bool brbe_decode_or_mark(union brbe_record *record,
+						struct brbe_filter filter)
 {
 	bool counts;
 
-	if (brbe_record_decode(record, filter))
+	if (likely(brbe_decode_one(record, filter)))
 		return true;
 
 	counts = brbe_wanted_ends(record, filter) == BRBINF_VALID;
 	record->info = BRBE_FIELDS(.cycles = counts ? brbe_cycles(record->info) : 0);
 	return false;
 }
-
-NOKPROBE_SYMBOL(brbe_decode_or_mark);
 
 /* Remove the dropped records, and add their cycles to the next newer entry. */
 static noinline unsigned int brbe_compact(union brbe_record *records, unsigned int count)
@@ -223,56 +218,131 @@ static noinline unsigned int brbe_compact(union brbe_record *records, unsigned i
 
 NOKPROBE_SYMBOL(brbe_compact);
 
-/* As brbe_decode_or_mark(), for a record with both ends unless it is an exception's or an ERET's */
-static __always_inline bool brbe_decode_quickly(union brbe_record *record,
-						struct brbe_filter filter, u64 refused, u64 shown)
+/* Finish what brbe_decode() has begun. @left has a bit for each record that it did not decode. */
+static __always_inline unsigned int brbe_decode_rest(union brbe_record *records, unsigned int count,
+						     struct brbe_filter filter, u64 left)
 {
-	const u64 info = record->info;
-	const u64 fields = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)] |
-			   FIELD_GET(BRBE_RAW_CYCLES, info) * BRBE_FIELDS(.cycles = 1);
+	const u64 flags = BRBE_FIELDS(.mispred = 1, .predicted = 1);
+	const u64 cycles = BRBE_FIELDS(.cycles = U16_MAX);
+	const u64 unwanted = (filter.control & BRBCR_MPRED ? 0 : flags) |
+			     (filter.control & BRBCR_CC ? 0 : cycles);
+	bool dropped = false;
 
-	if (unlikely(fields & refused || record->target & brbe_hidden_addresses(filter)))
-		return brbe_decode_or_mark(record, filter);
-	record->info = fields & shown;
-	return true;
+	for (; left; left &= left - 1) {
+		if (!brbe_decode_or_mark(&records[__ffs(left)], filter))
+			dropped = true;
+	}
+	if (unlikely(unwanted)) {
+		for (unsigned int i = 0; i < count; i++)
+			records[i].info &= ~unwanted;
+	}
+
+	return dropped ? brbe_compact(records, count) : count;
+}
+
+/**
+ * struct brbe_refused - What keeps a record from being decoded by the table.
+ * @fields: Bits of the entry that the table gives.
+ * @targets: Bits of the record's target.
+ * @types: A bit for each value of BRBINF_TYPE.
+ */
+struct brbe_refused {
+	u64 fields;
+	u64 targets;
+	u64 types;
+};
+
+static __always_inline u64 brbe_type_bit(const union brbe_record *record)
+{
+	return BIT_ULL(FIELD_GET(BRBINF_TYPE, record->info));
+}
+
+/* Decode @count records by the table. Return a bit for each that is refused, and so unchanged. */
+static __always_inline u64 brbe_decode_block(union brbe_record *records, const int count,
+					     struct brbe_refused refused)
+{
+	u64 fields[BRBE_BLOCK] __uninitialized;
+	u64 all_fields = 0, all_targets = 0, all_types = 0, left = 0;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++) {
+		u64 info = records[i].info;
+
+		fields[i] = brbe_plain_fields[FIELD_GET(BRBE_PLAIN_KEY, info)] |
+			    FIELD_GET(BRBE_RAW_CYCLES, info) * BRBE_FIELDS(.cycles = 1);
+		all_fields |= fields[i];
+		all_targets |= records[i].target;
+		all_types |= brbe_type_bit(&records[i]);
+	}
+
+	if (likely(!(all_fields & refused.fields) && !(all_targets & refused.targets) &&
+		   !(all_types & refused.types))) {
+#pragma GCC unroll 8
+		for (int i = 0; i < count; i++)
+			records[i].info = fields[i];
+		return 0;
+	}
+
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++) {
+		if (unlikely(fields[i] & refused.fields || records[i].target & refused.targets ||
+			     brbe_type_bit(&records[i]) & refused.types))
+			left |= BIT_ULL(i);
+		else
+			records[i].info = fields[i];
+	}
+	return left;
+}
+
+static __always_inline u64 brbe_decode_blocks(union brbe_record *records, unsigned int count,
+					      struct brbe_refused refused)
+{
+	u64 left = 0;
+
+	for (unsigned int i = 0; i != count; i += BRBE_BLOCK, records += BRBE_BLOCK)
+		left |= brbe_decode_block(records, BRBE_BLOCK, refused) << i;
+	return left;
 }
 
 static __always_inline unsigned int brbe_decode(union brbe_record *records, unsigned int count,
 						struct brbe_filter filter)
 {
-	const u64 flags = BRBE_FIELDS(.mispred = 1, .predicted = 1);
-	const u64 cycles = BRBE_FIELDS(.cycles = U16_MAX);
-	const u64 shown = ~(BRBE_ALL_NEEDS | (filter.control & BRBCR_MPRED ? 0 : flags) |
-			    (filter.control & BRBCR_CC ? 0 : cycles));
-	const u64 refused = BRBE_NOT_PLAIN_CYCLES |
-			    (BRBE_ALL_NEEDS ^ BRBE_NEEDS(filter.types & BRBE_BRANCHES,
-							 filter.control & BRBE_ALL_LEVELS));
-	union brbe_record *record = records;
-	unsigned int blocks = count / BRBE_BLOCK;
-	bool dropped = false;
+	const u64 user = BRBE_FIELDS(.priv = PERF_BR_PRIV_USER);
+	const u64 kernel = BRBE_FIELDS(.priv = PERF_BR_PRIV_KERNEL);
+	const u64 fields = BRBE_NOT_PLAIN_CYCLES | (filter.control & BRBCR_E0BRE ? 0 : user) |
+			   (filter.control & BRBCR_E1BRE ? 0 : kernel);
+	const struct brbe_refused refused = {
+		fields, brbe_hidden_addresses(filter), BRBE_BRANCHES & ~filter.types
+	};
+	unsigned int done = round_down(count, BRBE_BLOCK);
+	u64 left;
 
 	/* The architecture has the valid records first, and gives a branch's both its ends. */
-	for (; blocks && record[BRBE_BLOCK - 1].info & BRBINF_VALID; blocks--) {
-#pragma GCC unroll 8
-		for (int i = 0; i < BRBE_BLOCK; i++, record++) {
-			if (!brbe_decode_quickly(record, filter, refused, shown))
-				dropped = true;
-		}
-	}
-	for (; record != records + count && record->info & BRBINF_VALID; record++) {
-		bool is_whole = (record->info & BRBINF_VALID) == BRBINF_VALID;
+	while (done && !(records[done - 1].info & BRBINF_VALID))
+		done -= BRBE_BLOCK;
 
-		if (!brbe_decode_quickly(record, filter, is_whole ? refused : U64_MAX, shown))
-			dropped = true;
+	/* The compiler makes a copy for each usual filter, without the tests that are 0 in it. */
+	if (refused.types)
+		left = brbe_decode_blocks(records, done, refused);
+	else if (refused.targets)
+		left = brbe_decode_blocks(records, done,
+					  (struct brbe_refused) { fields, refused.targets });
+	else
+		left = brbe_decode_blocks(records, done, (struct brbe_refused) { fields });
+
+	for (; done != count && records[done].info & BRBINF_VALID; done++) {
+		bool is_whole = (records[done].info & BRBINF_VALID) == BRBINF_VALID;
+
+		left |= (is_whole ? brbe_decode_block(&records[done], 1, refused) : 1) << done;
 	}
 
-	return dropped ? brbe_compact(records, record - records) : record - records;
+	return brbe_decode_rest(records, done, filter, left);
 }
 
 /**
  * brbe_records_decode() - Replace records by the entries that a filter wants.
  * @records: The records, newest first. The first invalid one ends them.
- * @count: How many there are at most.
+ * @count: How many there are at most, up to BRBE_MAX_RECORDS.
  * @filter: What the reader may see.
  *
  * Return: The number of entries.
@@ -280,16 +350,13 @@ static __always_inline unsigned int brbe_decode(union brbe_record *records, unsi
 unsigned int brbe_records_decode(union brbe_record *records, unsigned int count,
 				 struct brbe_filter filter)
 {
-	/* The compiler makes a copy for this case, in which no target has to be looked at. */
-	if (!brbe_hidden_addresses(filter))
-		return brbe_decode(records, count, filter);
 	return brbe_decode(records, count, filter);
 }
 
 /**
  * brbe_records_decode_all() - As brbe_records_decode(), for a privileged reader.
  * @records: The records, newest first. The first invalid one ends them.
- * @count: How many there are at most.
+ * @count: How many there are at most, up to BRBE_MAX_RECORDS.
  * @brbcr: The control register, which tells whether MPRED means anything.
  *
  * Context: Any. brbe_snapshot() ends by jumping here.

@@ -39,19 +39,23 @@
 #define spare	x10
 
 /*
- * Stopping at the end of the caller's buffer would take a branch, so records
- * past it go to a spare slot instead.
+ * Stopping at the end of the caller's buffer would take a branch, so a record goes to a
+ * spare slot instead unless the condition "fits" holds.
  */
-.macro	read_bank, first
-	.irp	n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, \
-		16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
-	cmp	count, #(\first + \n)
-	csel	cursor, cursor, spare, hi
-	mrs_s	source, SYS_BRBSRC_EL1(\n)
-	mrs_s	target, SYS_BRBTGT_EL1(\n)
-	mrs_s	info, SYS_BRBINF_EL1(\n)
+.macro	read_record, n, fits
+	csel	cursor, cursor, spare, \fits
+	mrs_s	source, SYS_BRBSRC_EL1((\n))
+	mrs_s	target, SYS_BRBTGT_EL1((\n))
+	mrs_s	info, SYS_BRBINF_EL1((\n))
 	str	info, [cursor, #16]
 	stp	source, target, [cursor], #24
+.endm
+
+.macro	read_bank, first
+	.irp	n, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+	cmp	count, #(\first + \n + 1)
+	read_record \n, hs
+	read_record (\n+1), hi
 	.endr
 .endm
 
