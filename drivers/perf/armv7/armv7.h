@@ -85,6 +85,8 @@ struct v7_reader {
  * struct v7_event - Our part of a perf event
  * @type: For PMXEVTYPER
  * @value: The counter's value up to which the event's count is complete
+ * @is_plain: It takes no samples, has no @reader and does not count cycles. Task switches have
+ *	a shorter path for such events.
  * @pending: The periods that have ended and have no sample yet
  * @deferred: How many of those count as lost until its task runs again
  * @reader: The thread that reads it from user space, or NULL
@@ -96,6 +98,7 @@ struct v7_reader {
 struct v7_event {
 	u32 type;
 	u32 value;
+	bool is_plain;
 	struct v7_pending pending;
 	u64 deferred;
 	struct v7_reader *reader;
@@ -107,6 +110,7 @@ struct v7_event {
 
 /**
  * struct v7_cpu - One CPU's counters. The masks have a bit for each counter.
+ * @events: The holder of each counter
  * @pmu: The PMU that the CPU belongs to, or NULL
  * @used: Counters that an event holds
  * @running: Of @used, those whose event is started
@@ -130,9 +134,9 @@ struct v7_event {
  * @unanswered: Overflow flags seen since the last interrupt
  * @irq: The interrupt that the device tree gives this CPU alone, or 0
  * @timer: Polls the counters
- * @events: The holder of each counter
  */
 struct v7_cpu {
+	struct perf_event *events[V7_CYCLE_COUNTER + 1];
 	struct v7_pmu *pmu;
 	u32 used, running, loaded, sampling, readable, held;
 	u32 enabled, interrupting;
@@ -144,7 +148,6 @@ struct v7_cpu {
 	u8 unanswered;
 	int irq;
 	struct hrtimer timer;
-	struct perf_event *events[V7_CYCLE_COUNTER + 1];
 };
 
 DECLARE_PER_CPU(struct v7_cpu, v7_cpus);

@@ -107,7 +107,7 @@ void v7_counter_set_type(struct v7_cpu *cpu, u32 index, u32 type)
 	v7_pop_selector(cpu, saved);
 }
 
-static void v7_counter_program(struct v7_cpu *cpu, u32 index)
+static noinline void v7_counter_program(struct v7_cpu *cpu, u32 index)
 {
 	struct perf_event *event = cpu->events[index];
 	struct v7_event *ev = to_v7_event(event);
@@ -131,6 +131,29 @@ static void v7_counter_program(struct v7_cpu *cpu, u32 index)
 	v7_pop_selector(cpu, saved);
 }
 
+static void v7_counters_program(struct v7_cpu *cpu, u32 counters)
+{
+	const u32 value = v7_period_start(U64_MAX);
+
+	/* The short way below does not keep a thread's PMSELR. */
+	while (unlikely(cpu->reader) && counters)
+		v7_counter_program(cpu, v7_next_counter(&counters));
+
+	for (; counters; counters &= counters - 1) {
+		u32 index = __ffs(counters);
+		struct v7_event *ev = to_v7_event(cpu->events[index]);
+
+		if (unlikely(!ev->is_plain)) {
+			v7_counter_program(cpu, index);
+			continue;
+		}
+		v7_select_counter(index);
+		write_sysreg(ev->type, V7_PMXEVTYPER);
+		write_sysreg(value, V7_PMXEVCNTR);
+		ev->value = value;
+	}
+}
+
 /**
  * v7_counters_commit() - Program the PMU for the events that are running
  * @cpu: This CPU
@@ -152,8 +175,7 @@ void v7_counters_commit(struct v7_cpu *cpu)
 
 	if (fresh & interrupting)
 		write_sysreg(fresh, V7_PMOVSR);
-	while (fresh)
-		v7_counter_program(cpu, v7_next_counter(&fresh));
+	v7_counters_program(cpu, fresh);
 	cpu->loaded = cpu->running;
 
 	if (cpu->interrupting != interrupting) {

@@ -144,7 +144,6 @@ static int v7_event_init(struct perf_event *event)
 	ev->rate[0] = NSEC_PER_MSEC;
 	ev->rate[1] = NSEC_PER_MSEC;
 	event->pmu_private = ev;
-	event->hw.idx = -1;
 
 	err = v7_group_fits(event) ? 0 : v7_refuse(-EINVAL, "the group needs too many counters");
 	if (!err && (attr->config1 & V7_CONFIG1_RDPMC))
@@ -154,6 +153,7 @@ static int v7_event_init(struct perf_event *event)
 		kfree(ev);
 		return err;
 	}
+	ev->is_plain = !is_sampling_event(event) && !ev->reader && !v7_wants_cycle_counter(event);
 	event->destroy = v7_event_destroy;
 	/* Without this the core may skip its work at task switches, and so v7_sched_task(). */
 	if (is_sampling_event(event))
@@ -197,21 +197,28 @@ static void v7_event_stop(struct perf_event *event, int flags)
 		v7_cpu_sync(cpu);
 }
 
-/* The core calls this and v7_event_del() with the PMU paused. */
-static int v7_event_add(struct perf_event *event, int flags)
+static __always_inline void v7_counter_assign(struct v7_cpu *cpu, struct perf_event *event,
+					      u32 index)
 {
-	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
-	int index;
+	cpu->used |= BIT(index);
+	cpu->events[index] = event;
+	event->hw.idx = index;
+}
 
-	if (cpu->pmu != to_v7_pmu(event->pmu))
-		return -ENOENT;
-	index = v7_choose_counter(event, cpu->used);
+static __always_inline void v7_counter_release(struct v7_cpu *cpu, u32 index)
+{
+	cpu->used &= ~BIT(index);
+	cpu->events[index] = NULL;
+}
+
+static noinline int v7_event_add_any(struct v7_cpu *cpu, struct perf_event *event, int flags)
+{
+	int index = v7_choose_counter(event, cpu->used);
+
 	if (index < 0)
 		return index;
 
-	event->hw.idx = index;
-	cpu->events[index] = event;
-	cpu->used |= BIT(index);
+	v7_counter_assign(cpu, event, index);
 	if (is_sampling_event(event))
 		v7_sample_undefer(event);
 	if (flags & PERF_EF_START)
@@ -226,8 +233,33 @@ static int v7_event_add(struct perf_event *event, int flags)
 	return 0;
 }
 
+/* Whether the event needs no more than a counter, and has no user page to update */
+static __always_inline bool v7_event_is_plain(struct perf_event *event)
+{
+	return likely(to_v7_event(event)->is_plain && !READ_ONCE(event->rb));
+}
+
+/* The core calls this and v7_event_del() with the PMU paused. */
+static int v7_event_add(struct perf_event *event, int flags)
+{
+	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
+	u32 index, free;
+
+	if (cpu->pmu != to_v7_pmu(event->pmu))
+		return -ENOENT;
+	free = cpu->pmu->event_counters & ~cpu->used;
+	if (!free || !(flags & PERF_EF_START) || !v7_event_is_plain(event))
+		return v7_event_add_any(cpu, event, flags);
+
+	index = __ffs(free);
+	v7_counter_assign(cpu, event, index);
+	cpu->running |= BIT(index);
+	event->hw.state = 0;
+	return 0;
+}
+
 /* The event may never run again, so its pending samples cannot be left unaccounted. */
-static noinline void v7_sampling_event_del(struct v7_cpu *cpu, struct perf_event *event)
+static void v7_sampling_event_del(struct v7_cpu *cpu, struct perf_event *event)
 {
 	u32 counter = BIT(event->hw.idx);
 
@@ -240,19 +272,52 @@ static noinline void v7_sampling_event_del(struct v7_cpu *cpu, struct perf_event
 		v7_sample_flush(event);
 }
 
-static void v7_event_del(struct perf_event *event, int flags)
+static noinline void v7_event_del_any(struct v7_cpu *cpu, struct perf_event *event)
 {
-	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
-
 	if (is_sampling_event(event))
 		v7_sampling_event_del(cpu, event);
 	v7_counter_stop(cpu, event);
-	cpu->used &= ~BIT(event->hw.idx);
+	v7_counter_release(cpu, event->hw.idx);
 	cpu->readable &= cpu->used;
-	cpu->events[event->hw.idx] = NULL;
-	event->hw.idx = -1;
 	if (READ_ONCE(event->rb))
 		perf_event_update_userpage(event);
+}
+
+static void v7_event_del(struct perf_event *event, int flags)
+{
+	struct v7_cpu *cpu = this_cpu_ptr(&v7_cpus);
+	u32 index = event->hw.idx, start = to_v7_event(event)->value;
+
+	if (!v7_event_is_plain(event) || !(cpu->loaded & BIT(index))) {
+		v7_event_del_any(cpu, event);
+		return;
+	}
+
+	cpu->running &= ~BIT(index);
+	cpu->loaded &= ~BIT(index);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	v7_counter_release(cpu, index);
+
+	/* No thread has user access during a pause, so PMSELR need not be kept. */
+	v7_select_counter(index);
+	local64_add(read_sysreg(V7_PMXEVCNTR) - start, &event->count);
+}
+
+/*
+ * The core schedules groups only while the PMU is paused, so their members start together.
+ * Its default transaction would pause the PMU again for each group.
+ */
+static void v7_start_txn(struct pmu *pmu, unsigned int flags)
+{
+}
+
+static int v7_commit_txn(struct pmu *pmu)
+{
+	return 0;
+}
+
+static void v7_cancel_txn(struct pmu *pmu)
+{
 }
 
 static void v7_event_read(struct perf_event *event)
@@ -312,6 +377,9 @@ void v7_event_set_callbacks(struct pmu *pmu)
 	pmu->start = v7_event_start;
 	pmu->stop = v7_event_stop;
 	pmu->read = v7_event_read;
+	pmu->start_txn = v7_start_txn;
+	pmu->commit_txn = v7_commit_txn;
+	pmu->cancel_txn = v7_cancel_txn;
 	pmu->pmu_disable = v7_pmu_disable;
 	pmu->pmu_enable = v7_pmu_enable;
 	pmu->sched_task = v7_sched_task;

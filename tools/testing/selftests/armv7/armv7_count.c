@@ -3,6 +3,7 @@
  * Counts are exact, whatever the interrupt does.
  */
 #include <sched.h>
+#include <sys/mman.h>
 
 #include "common.h"
 #include "kselftest_harness.h"
@@ -85,6 +86,21 @@ TEST(task_switches_neither_add_nor_lose)
 	shorter = count_with_switches(&event, 1);
 	EXPECT_NEAR(shorter, 1000000, 30000);
 	EXPECT_EQ(count_with_switches(&event, 3) - shorter, 2000000);
+	stop_task(partner);
+}
+
+/* The driver switches an event by a shorter path unless it has a user page. */
+TEST(a_mapped_event_counts_the_same_across_switches)
+{
+	pid_t partner = start_partner();
+	struct event plain = event_open(raw_event(INSTRUCTIONS, ALL, 0));
+	struct event mapped = open_sibling(&plain, INSTRUCTIONS, ALL);
+	__u64 count;
+
+	ASSERT_NE(mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, mapped.fd, 0), MAP_FAILED);
+	count = count_with_switches(&plain, 1);
+	EXPECT_GT(count, 1000000);
+	EXPECT_EQ(event_count(&mapped), count);
 	stop_task(partner);
 }
 
