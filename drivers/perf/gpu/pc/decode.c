@@ -4,7 +4,7 @@
  */
 #include "decode.h"
 
-static bool gpu_pc_guard_is_junk(const struct gpu_pc_guard *guard)
+static __always_inline bool gpu_pc_guard_is_junk(const struct gpu_pc_guard *guard)
 {
 	return gpu_pc_is_junk(guard->status) || gpu_pc_is_junk(guard->hw_id) ||
 	       gpu_pc_is_junk(guard->hw_id2) || gpu_pc_is_junk(guard->mapping) ||
@@ -19,11 +19,6 @@ static bool gpu_pc_guards_differ(const struct gpu_pc_guard *a, const struct gpu_
 	       a->pc_hi != b->pc_hi;
 }
 
-u8 gpu_pc_decode_vmid(const struct gpu_pc_layout *layout, const struct gpu_pc_guard *guard)
-{
-	return gpu_pc_field(layout->vmid, layout->hw_id2 ? guard->hw_id2 : guard->hw_id);
-}
-
 /*
  * A wave of another unit answers if firmware has changed the selector, or numbers the
  * units in another way. Its PC and process are still true, so it is kept, at the place
@@ -31,14 +26,20 @@ u8 gpu_pc_decode_vmid(const struct gpu_pc_layout *layout, const struct gpu_pc_gu
  */
 static void gpu_pc_decode_unit(const struct gpu_pc_layout *layout, struct gpu_pc_wave *wave)
 {
-	u64 selected = gpu_pc_location(wave);
+	u8 engine = gpu_pc_field(layout->engine, wave->hw_id);
+	u8 array = gpu_pc_field(layout->array, wave->hw_id);
+	u8 cu = gpu_pc_field(layout->cu, wave->hw_id);
+	u8 simd = gpu_pc_field(layout->simd, wave->hw_id);
 
-	wave->engine = gpu_pc_field(layout->engine, wave->hw_id);
-	wave->array = gpu_pc_field(layout->array, wave->hw_id);
-	wave->cu = gpu_pc_field(layout->cu, wave->hw_id);
-	wave->simd = gpu_pc_field(layout->simd, wave->hw_id);
-	if (gpu_pc_location(wave) != selected)
-		wave->flags |= GPU_PC_WAVE_MISDIRECTED;
+	if (likely(engine == wave->engine && array == wave->array && cu == wave->cu &&
+		   simd == wave->simd))
+		return;
+
+	wave->engine = engine;
+	wave->array = array;
+	wave->cu = cu;
+	wave->simd = simd;
+	wave->flags |= GPU_PC_WAVE_MISDIRECTED;
 }
 
 /**
@@ -58,10 +59,10 @@ enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_layout *layout,
 	struct gpu_pc_wave *wave = &hit->wave;
 
 	if (gpu_pc_guard_is_junk(guard) || gpu_pc_is_junk(reading->pc_lo) ||
-	    gpu_pc_is_junk(reading->state) || gpu_pc_guard_is_junk(&reading->after))
+	    gpu_pc_is_junk(reading->state) || gpu_pc_is_junk(reading->after.status))
 		return GPU_PC_JUNK;
-	if (gpu_pc_guards_differ(guard, &reading->after))
-		return GPU_PC_TORN;
+	if (unlikely(gpu_pc_guards_differ(guard, &reading->after)))
+		return gpu_pc_guard_is_junk(&reading->after) ? GPU_PC_JUNK : GPU_PC_TORN;
 
 	hit->pc = (u64)guard->pc_hi << 32 | reading->pc_lo;
 	if (hit->pc & ~GPU_PC_ADDRESS_BITS ||
@@ -78,18 +79,4 @@ enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_layout *layout,
 		      (guard->status & layout->in_barrier ? GPU_PC_WAVE_IN_BARRIER : 0);
 	gpu_pc_decode_unit(layout, wave);
 	return GPU_PC_SAMPLE;
-}
-
-/* Return the VMID's PASID, or 0 if it has none. Only the ATC's table has a valid bit. */
-u16 gpu_pc_decode_pasid(u32 mapping, bool from_atc)
-{
-	if (gpu_pc_is_junk(mapping) || (from_atc && !(mapping & GPU_PC_MAPPING_VALID)))
-		return 0;
-	return FIELD_GET(GPU_PC_MAPPING_PASID, mapping);
-}
-
-u64 gpu_pc_location(const struct gpu_pc_wave *wave)
-{
-	return (u64)wave->die << 40 | (u64)wave->engine << 32 | wave->array << 24 |
-	       wave->cu << 16 | wave->simd << 8 | wave->slot;
 }

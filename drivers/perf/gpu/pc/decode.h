@@ -51,11 +51,28 @@ static inline bool gpu_pc_is_junk(u32 word)
 	return word == GPU_PC_NO_ANSWER || word == GPU_PC_NO_DEVICE;
 }
 
-u8 gpu_pc_decode_vmid(const struct gpu_pc_layout *layout, const struct gpu_pc_guard *guard);
+static inline u8 gpu_pc_decode_vmid(const struct gpu_pc_layout *layout,
+				    const struct gpu_pc_guard *guard)
+{
+	return gpu_pc_field(layout->vmid, layout->hw_id2 ? guard->hw_id2 : guard->hw_id);
+}
+
+/* Return the VMID's PASID, or 0 if it has none. Only the ATC's table has a valid bit. */
+static inline u16 gpu_pc_decode_pasid(u32 mapping, bool from_atc)
+{
+	if (gpu_pc_is_junk(mapping) || (from_atc && !(mapping & GPU_PC_MAPPING_VALID)))
+		return 0;
+	return FIELD_GET(GPU_PC_MAPPING_PASID, mapping);
+}
+
+static inline u64 gpu_pc_location(const struct gpu_pc_wave *wave)
+{
+	return (u64)wave->die << 40 | (u64)wave->engine << 32 | wave->array << 24 |
+	       wave->cu << 16 | wave->simd << 8 | wave->slot;
+}
+
 enum gpu_pc_outcome gpu_pc_decode_reading(const struct gpu_pc_layout *layout,
 					  const struct gpu_pc_reading *reading,
 					  struct gpu_pc_hit *hit);
-u16 gpu_pc_decode_pasid(u32 mapping, bool from_atc);
-u64 gpu_pc_location(const struct gpu_pc_wave *wave);
 
 #endif

@@ -123,15 +123,17 @@ static inline void gpu_pc_write_sq(struct gpu_pc_host *host, u8 die, u32 offset,
  * would spoil most probes, so they are retried. A read of all ones is not, because each
  * can take a bus timeout.
  */
+static inline u32 gpu_pc_retry_read(struct gpu_pc_host *host, u32 offset, u32 word)
+{
+	for (int tries = 1; word == GPU_PC_NO_ANSWER && tries < GPU_PC_TRIES; tries++)
+		word = host->ops->read(host, offset);
+	return word;
+}
+
 static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u8 die, u32 offset)
 {
-	unsigned int tries = GPU_PC_TRIES;
-	u32 word;
-
-	do {
-		word = host->ops->read(host, host->dies[die].gc_bases[0] + offset);
-	} while (word == GPU_PC_NO_ANSWER && --tries);
-	return word;
+	offset += host->dies[die].gc_bases[0];
+	return gpu_pc_retry_read(host, offset, host->ops->read(host, offset));
 }
 
 static inline void gpu_pc_select(struct gpu_pc_host *host, u8 die, u32 selector)

@@ -8,14 +8,16 @@
  */
 #include "pc.h"
 
+/* What the reads of one slot share. A copy of the operations can stay in registers. */
 struct gpu_pc_probe {
 	struct gpu_pc_host *host;
+	struct gpu_pc_host_ops ops;
 	const struct gpu_pc_layout *layout;
 	u8 die;
+	/* The offsets of this die's SQ_IND_INDEX and SQ_IND_DATA */
+	u32 index, data;
 	/* For SQ_IND_INDEX */
 	u32 slot;
-	/* The junk value of a failed read, after which further reads are skipped; or 0 */
-	u32 failure;
 };
 
 /* What a step has found. The count of samples is also the number of @hits. */
@@ -24,65 +26,86 @@ struct gpu_pc_batch {
 	struct gpu_pc_hit hits[GPU_PC_BATCH];
 };
 
-static __always_inline u32 gpu_pc_read_wave(struct gpu_pc_probe *probe, u32 index)
+/* Read one of the wave's registers into @word. Return false if that gives junk. */
+static __always_inline bool gpu_pc_read_wave(const struct gpu_pc_probe *probe, u16 index, u32 *word)
 {
-	u32 word;
+	probe->ops.write(probe->host, probe->index,
+			 probe->slot | FIELD_PREP(GPU_PC_INDEX_REGISTER, index));
+	*word = probe->ops.read(probe->host, probe->data);
+	if (likely(!gpu_pc_is_junk(*word)))
+		return true;
 
-	if (!index || probe->failure)
-		return probe->failure;
+	*word = gpu_pc_retry_read(probe->host, probe->data, *word);
+	return !gpu_pc_is_junk(*word);
+}
 
-	gpu_pc_write_sq(probe->host, probe->die, probe->layout->index,
-			probe->slot | FIELD_PREP(GPU_PC_INDEX_REGISTER, index));
-	word = gpu_pc_read_sq(probe->host, probe->die, probe->layout->data);
-	if (gpu_pc_is_junk(word))
-		probe->failure = word;
-	return word;
+/* The same for a register that only some generations have */
+static __always_inline bool gpu_pc_read_optional(const struct gpu_pc_probe *probe, u16 index,
+						 u32 *word)
+{
+	*word = 0;
+	return !index || gpu_pc_read_wave(probe, index, word);
 }
 
 /* Firmware may rely on the bank that is selected, so it is changed for just this read. */
-static u32 gpu_pc_read_banked(struct gpu_pc_probe *probe, u32 offset)
+static noinline u32 gpu_pc_read_banked(struct gpu_pc_host *host,
+				       const struct gpu_pc_layout *layout, u8 die, u32 offset)
 {
-	struct gpu_pc_host *host = probe->host;
-	u32 selector = host->ih_base + probe->layout->mapping_bank;
+	u32 selector = host->ih_base + layout->mapping_bank;
 	u32 bank = host->ops->read(host, selector);
 	u32 word;
 
 	if (gpu_pc_is_junk(bank))
 		return bank;
 
-	host->ops->write(host, selector, host->dies[probe->die].mapping_bank);
+	host->ops->write(host, selector, host->dies[die].mapping_bank);
 	word = host->ops->read(host, offset);
 	host->ops->write(host, selector, bank);
 	return word;
 }
 
-static bool gpu_pc_is_in_atc(const struct gpu_pc_probe *probe, u8 vmid)
+/* Where the PASID of a VMID is */
+struct gpu_pc_mapping {
+	u32 offset;
+	bool is_in_atc;
+	bool is_banked;
+};
+
+static __always_inline struct gpu_pc_mapping gpu_pc_find_mapping(const struct gpu_pc_probe *probe,
+								 u8 vmid)
 {
-	return probe->layout->has_atc && vmid >= probe->host->first_compute_vmid;
+	const struct gpu_pc_host *host = probe->host;
+	bool is_compute = vmid >= host->first_compute_vmid;
+
+	if (is_compute && probe->layout->has_atc)
+		return (struct gpu_pc_mapping) {
+			.offset = host->atc_base + GPU_PC_ATC_MAPPING + vmid,
+			.is_in_atc = true,
+		};
+	return (struct gpu_pc_mapping) {
+		.offset = host->ih_base + GPU_PC_IH_MAPPING + vmid,
+		.is_banked = is_compute && probe->layout->mapping_bank,
+	};
 }
 
-static u32 gpu_pc_read_mapping(struct gpu_pc_probe *probe, u8 vmid)
+static __always_inline u32 gpu_pc_read_mapping(const struct gpu_pc_probe *probe,
+					       struct gpu_pc_mapping mapping)
 {
-	struct gpu_pc_host *host = probe->host;
-	u32 offset = host->ih_base + GPU_PC_IH_MAPPING + vmid;
-
-	if (probe->failure)
-		return probe->failure;
-
-	if (gpu_pc_is_in_atc(probe, vmid))
-		offset = host->atc_base + GPU_PC_ATC_MAPPING + vmid;
-	else if (probe->layout->mapping_bank && vmid >= host->first_compute_vmid)
-		return gpu_pc_read_banked(probe, offset);
-	return host->ops->read(host, offset);
+	if (mapping.is_banked)
+		return gpu_pc_read_banked(probe->host, probe->layout, probe->die, mapping.offset);
+	return probe->ops.read(probe->host, mapping.offset);
 }
 
 static void gpu_pc_select_slot(struct gpu_pc_probe *probe, const struct gpu_pc_cu *cu,
 			       const struct gpu_pc_wave *wave)
 {
 	const struct gpu_pc_layout *layout = probe->layout;
+	u32 base = probe->host->dies[cu->die].gc_bases[0];
 	u32 instance = cu->cu;
 
-	probe->failure = 0;
+	probe->die = cu->die;
+	probe->index = base + layout->index;
+	probe->data = base + layout->data;
 	probe->slot = FIELD_PREP(GPU_PC_INDEX_SLOT, wave->slot) | layout->index_force;
 	if (layout->index_simd)
 		probe->slot |= wave->simd << __ffs(layout->index_simd);
@@ -93,42 +116,49 @@ static void gpu_pc_select_slot(struct gpu_pc_probe *probe, const struct gpu_pc_c
 		      gpu_pc_array_selector(cu) | FIELD_PREP(GPU_PC_SELECT_INSTANCE, instance));
 }
 
-/* The caller has selected the slot, and filled in its place in @hit->wave. */
-static enum gpu_pc_outcome gpu_pc_probe(struct gpu_pc_probe *probe, struct gpu_pc_hit *hit)
+/*
+ * The caller has selected the slot, and filled in its place in @hit->wave. The reads
+ * stop at the first that fails, since each can take a bus timeout.
+ */
+static enum gpu_pc_outcome gpu_pc_probe(const struct gpu_pc_probe *probe, struct gpu_pc_hit *hit)
 {
 	const struct gpu_pc_layout *layout = probe->layout;
-	struct gpu_pc_host *host = probe->host;
 	struct gpu_pc_reading reading __uninitialized;
+	struct gpu_pc_guard *before = &reading.before, *after = &reading.after;
+	struct gpu_pc_mapping mapping;
 	enum gpu_pc_outcome outcome;
 	u16 pasid;
-	u8 vmid;
 
-	reading.before.status = gpu_pc_read_wave(probe, layout->status);
-	if (probe->failure)
+	if (!gpu_pc_read_wave(probe, layout->status, &before->status))
 		return GPU_PC_JUNK;
-	if (!(reading.before.status & GPU_PC_STATUS_VALID))
+	if (!(before->status & GPU_PC_STATUS_VALID))
 		return GPU_PC_EMPTY;
 
-	reading.before.hw_id = gpu_pc_read_wave(probe, layout->hw_id);
-	reading.before.hw_id2 = gpu_pc_read_wave(probe, layout->hw_id2);
-	vmid = gpu_pc_decode_vmid(layout, &reading.before);
-	reading.before.mapping = gpu_pc_read_mapping(probe, vmid);
-	reading.before.pc_hi = gpu_pc_read_wave(probe, layout->pc_hi);
-	reading.pc_lo = gpu_pc_read_wave(probe, layout->pc_lo);
+	if (!gpu_pc_read_wave(probe, layout->hw_id, &before->hw_id) ||
+	    !gpu_pc_read_optional(probe, layout->hw_id2, &before->hw_id2))
+		return GPU_PC_JUNK;
+	mapping = gpu_pc_find_mapping(probe, gpu_pc_decode_vmid(layout, before));
+	before->mapping = gpu_pc_read_mapping(probe, mapping);
+	if (!gpu_pc_read_wave(probe, layout->pc_hi, &before->pc_hi) ||
+	    !gpu_pc_read_wave(probe, layout->pc_lo, &reading.pc_lo))
+		return GPU_PC_JUNK;
+
 	hit->time = gpu_pmu_now();
-	reading.state = gpu_pc_read_wave(probe, layout->state);
-	reading.after.pc_hi = gpu_pc_read_wave(probe, layout->pc_hi);
-	reading.after.mapping = gpu_pc_read_mapping(probe, vmid);
-	reading.after.hw_id2 = gpu_pc_read_wave(probe, layout->hw_id2);
-	reading.after.hw_id = gpu_pc_read_wave(probe, layout->hw_id);
-	reading.after.status = gpu_pc_read_wave(probe, layout->status);
+	if (!gpu_pc_read_optional(probe, layout->state, &reading.state) ||
+	    !gpu_pc_read_wave(probe, layout->pc_hi, &after->pc_hi))
+		return GPU_PC_JUNK;
+	after->mapping = gpu_pc_read_mapping(probe, mapping);
+	if (!gpu_pc_read_optional(probe, layout->hw_id2, &after->hw_id2) ||
+	    !gpu_pc_read_wave(probe, layout->hw_id, &after->hw_id) ||
+	    !gpu_pc_read_wave(probe, layout->status, &after->status))
+		return GPU_PC_JUNK;
 
 	outcome = gpu_pc_decode_reading(layout, &reading, hit);
 	if (outcome != GPU_PC_SAMPLE)
 		return outcome;
 
-	pasid = gpu_pc_decode_pasid(reading.before.mapping, gpu_pc_is_in_atc(probe, vmid));
-	hit->owner = pasid ? host->ops->owner(host, pasid) : NULL;
+	pasid = gpu_pc_decode_pasid(before->mapping, mapping.is_in_atc);
+	hit->owner = pasid ? probe->ops.owner(probe->host, pasid) : NULL;
 	return hit->owner ? GPU_PC_SAMPLE : GPU_PC_OWNERLESS;
 }
 
@@ -137,7 +167,11 @@ static void gpu_pc_probe_cus(struct gpu_pc_sampler *sampler, unsigned int count,
 {
 	struct gpu_pc_cursor *cursor = &sampler->cursor;
 	struct gpu_pc *pc = sampler->pc;
-	struct gpu_pc_probe probe = { .host = pc->host, .layout = pc->layout };
+	struct gpu_pc_probe probe = {
+		.host = pc->host,
+		.ops = *pc->host->ops,
+		.layout = pc->layout,
+	};
 
 	while (count--) {
 		struct gpu_pc_hit *hit = &batch->hits[batch->counts[GPU_PC_SAMPLE]];
@@ -152,7 +186,6 @@ static void gpu_pc_probe_cus(struct gpu_pc_sampler *sampler, unsigned int count,
 			.simd = gpu_pc_cursor_simd(cursor, pc->slots),
 			.slot = gpu_pc_cursor_slot(cursor, pc->slots),
 		};
-		probe.die = cu->die;
 		gpu_pc_select_slot(&probe, cu, &hit->wave);
 		batch->counts[gpu_pc_probe(&probe, hit)]++;
 
