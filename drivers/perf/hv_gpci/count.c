@@ -424,9 +424,6 @@ int gpci_update_group(struct perf_event *member)
  * gpci_apply_changes() - Take the first or last readings of counters
  * @changed: Counters that were started or stopped. The list is emptied.
  * @move: The move between CPUs that is under way, or 0
- *
- * The perf core stops and restarts all events whenever one is added. A counter
- * that ends up as it was needs no hypercall, and loses nothing.
  */
 void gpci_apply_changes(struct list_head *changed, unsigned int move)
 {
@@ -437,9 +434,6 @@ void gpci_apply_changes(struct list_head *changed, unsigned int move)
 		struct perf_event *event = counter->event;
 
 		list_del_init(&counter->changed);
-		if (counter->wanted == gpci_is_running(counter))
-			continue;
-
 		if (counter->wanted) {
 			/* A move to another CPU is not a pause, so keep the last reading. */
 			if (!move || counter->move != move || counter->cpu == event->cpu)

@@ -51,7 +51,7 @@ struct gpci_source;
  * @length: The field's bytes
  * @is_level: Its count is the field's value, and not the field's growth
  * @wanted: The perf core has started it
- * @changed: In a CPU's list of those whose @wanted has been written
+ * @changed: In a CPU's list of those whose @wanted has not been applied yet
  * @running: In the list of those that are counting, or empty
  * @read_at: When it was last read, or tried, in jiffies
  * @seen: The newest of @source's replies that it has used

@@ -43,13 +43,12 @@
  * struct gpci_batch - The perf core's unfinished operation on one CPU
  * @changed: Counters that it has started or stopped while @paused
  * @paused: It is between pmu_disable() and pmu_enable()
- * @transaction: The PERF_PMU_TXN_ flags of its transaction, or 0
+ * @reading: It is in a transaction that reads a group
  * @member: An event that it has asked to read in that transaction
  */
 struct gpci_batch {
 	struct list_head changed;
-	bool paused;
-	unsigned int transaction;
+	bool paused, reading;
 	struct perf_event *member;
 };
 
@@ -178,13 +177,22 @@ static void gpci_pmu_enable(struct pmu *pmu)
 		gpci_apply_changes(&batch->changed, READ_ONCE(move));
 }
 
+/*
+ * The perf core stops and restarts all events whenever one is enabled. A counter that
+ * ends up as it was leaves the list again, so it needs no hypercall and loses nothing.
+ */
 static void gpci_request_state(struct perf_event *event, bool wanted)
 {
 	struct gpci_batch *batch = this_cpu_ptr(&gpci_batches);
 	struct gpci_counter *counter = event->pmu_private;
 
+	if (counter->wanted == wanted)
+		return;
 	counter->wanted = wanted;
-	list_move_tail(&counter->changed, &batch->changed);
+	if (list_empty(&counter->changed))
+		list_add_tail(&counter->changed, &batch->changed);
+	else
+		list_del_init(&counter->changed);
 	if (!batch->paused)
 		gpci_pmu_enable(event->pmu);
 }
@@ -209,34 +217,32 @@ static void gpci_event_read(struct perf_event *event)
 {
 	struct gpci_batch *batch = this_cpu_ptr(&gpci_batches);
 
-	if (batch->transaction == PERF_PMU_TXN_READ && !in_nmi())
+	if (batch->reading && !in_nmi())
 		batch->member = event;
 	else
 		gpci_update_counter(event->pmu_private);
 }
 
+/* Adding a group needs no transaction, since the core has paused the PMU for that. */
 static void gpci_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	struct gpci_batch *batch = this_cpu_ptr(&gpci_batches);
 
-	batch->transaction = flags;
+	batch->reading = flags == PERF_PMU_TXN_READ;
 	batch->member = NULL;
-	if (flags == PERF_PMU_TXN_ADD)
-		perf_pmu_disable(pmu);
 }
 
 static void gpci_cancel_txn(struct pmu *pmu)
 {
-	if (__this_cpu_xchg(gpci_batches.transaction, 0) == PERF_PMU_TXN_ADD)
-		perf_pmu_enable(pmu);
+	__this_cpu_write(gpci_batches.reading, false);
 }
 
 static int gpci_commit_txn(struct pmu *pmu)
 {
-	struct perf_event *member = __this_cpu_read(gpci_batches.member);
+	struct gpci_batch *batch = this_cpu_ptr(&gpci_batches);
 
-	gpci_cancel_txn(pmu);
-	return member ? gpci_update_group(member) : 0;
+	batch->reading = false;
+	return batch->member ? gpci_update_group(batch->member) : 0;
 }
 
 static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *page)

@@ -60,3 +60,7 @@ for partitions in 100 1024; do
 	mapfile -t list < <(many 4 $partitions)
 	printf 'perf stat of %d events: ms\t%d\n' ${#list[@]} "$(duration "${list[@]}" true)"
 done
+
+# The perf core's own time grows with the square of the number of events, of any PMU.
+mapfile -t list < <(yes -- -efaults | head -n 4096)
+printf 'perf stat of 4096 software events: ms\t%d\n' "$(duration "${list[@]}" true)"
