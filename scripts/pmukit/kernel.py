@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -182,6 +182,9 @@ def configured(step: Step, machine: Machine, kernel: str,
         source = cache.patched_tree(step, name, pristine, lambda new: _prepare(step, new, variant))
         objects = _objects(step, name, [*additions, *["custom"] * bool(custom)])
         tree = Tree(step, machine, source, objects, OPTIONS.get(variant, ()))
+        if "clang" in additions:
+            host.require("clang", "lld", "llvm")
+            tree = replace(tree, options=("LLVM=1",))
         wanted = kconfig.wanted(machine, variant, additions, parts.series_of(pristine))
         if base := _base(machine, chosen):
             kconfig.write(objects / ".config", base, wanted, custom or {})

@@ -68,3 +68,24 @@ bool copies_exist(const struct code *code, __u64 address)
 	}
 	return false;
 }
+
+/*
+ * Clang joins consecutive checks that have the same outcome. Where it then gives each a branch
+ * again, they all have the place of the first.
+ */
+bool copies_share_a_place(const struct code *code, __u64 address)
+{
+	const struct a64 *branch = code_at(code, address);
+
+	if (branch->kind != A64_CONDITIONAL || !debuginfo_is_clangs(address))
+		return false;
+	for (const struct a64 *other = branch; other-- > code->insns;) {
+		if (other->kind == A64_CONDITIONAL)
+			return same_places(address, address - (branch - other) * A64_SIZE) &&
+			       (other->target == branch->target ||
+				other->target == address + A64_SIZE);
+		if (other->kind == A64_BRANCH || other->kind == A64_RETURN)
+			break;
+	}
+	return false;
+}

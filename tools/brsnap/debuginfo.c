@@ -175,6 +175,17 @@ struct place debuginfo_line(__u64 address)
 	return place;
 }
 
+bool debuginfo_is_clangs(__u64 address)
+{
+	Dwfl_Module *module = module_at(&address);
+	Dwarf_Attribute attribute;
+	Dwarf_Addr bias;
+	Dwarf_Die *unit = module ? dwfl_module_addrdie(module, address, &bias) : NULL;
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+
+	return producer && strstr(producer, "clang");
+}
+
 static Dwarf_Word attribute_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;

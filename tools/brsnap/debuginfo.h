@@ -22,6 +22,8 @@ bool debuginfo_load(const char *vmlinux);
 struct place debuginfo_line(__u64 address);
 /* Return the places of an address in a new array: in its symbol, and in each inlined function. */
 struct place *debuginfo_places(__u64 address, size_t *count);
+/* Return whether clang compiled the code at an address. */
+bool debuginfo_is_clangs(__u64 address);
 
 /* Return how often a symbol's own source file inlines it, or -1 if that is not known. */
 int debuginfo_count_inlined(const struct symbol *symbol);

@@ -196,6 +196,8 @@ static bool examine(struct finding *finding, const struct hit *hits, struct exit
 
 	if (cause.kind == CAUSE_DECISION && copies_exist(code, step->address)) {
 		finding->remark = "an earlier check may have led to this copy of its last one";
+	} else if (cause.kind == CAUSE_DECISION && copies_share_a_place(code, step->address)) {
+		finding->remark = "the compiler gave its last check the line of an earlier one";
 	} else if (cause.kind == CAUSE_DECISION || cause.kind == CAUSE_ALWAYS) {
 		finding->decision = step->address;
 		finding->remark = describe_decision(&path, cause);

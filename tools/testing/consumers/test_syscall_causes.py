@@ -13,7 +13,8 @@ from pmukit import TOP, kernel, sources
 # For each case of failing_call: its system call, its error, and the text at the marked line
 CASES = {
     "mount_size": ("mount", "EINVAL", r"if \(\*rest\)"),
-    "mount_option": ("mount", "EINVAL", r"if \(ret != -ENOPARAM\)"),
+    # That error comes from the comparison with "source", which a compiler can branch on instead.
+    "mount_option": ("mount", "EINVAL", r'if \(ret != -ENOPARAM\)|param->key, "source"'),
     "mount_type": ("mount", "ENODEV", r"if \(!type\)"),
     "open_folder": ("open", "EISDIR", r"if \(acc_mode & MAY_WRITE\)"),
     "open_exclusive": ("open", "EEXIST", r"open_flag & O_EXCL\) && !\(file->f_mode & FMODE_CREA"),
@@ -83,3 +84,6 @@ class Causes(unittest.TestCase):
 
     def test_full_debians_configuration(self):
         self.check("--kernel", "debian", "--set", "brbe.records=32", least=14)
+
+    def test_full_clang(self):
+        self.check("--kernel", "debian+64k+clang", "--set", "brbe.records=32", least=14)

@@ -103,6 +103,8 @@ static bool walk_on(struct walk *walk, const struct sample *sample)
 	struct perf_branch_entry ours[MAX_RECORDS];
 	int count = 0, age = MAX_RECORDS, first_end;
 
+	if (sample->hw_idx)
+		return false;
 	for (int i = sample->nr - 1; i >= 0; i--) {
 		struct perf_branch_entry entry = sample->entries[i];
 
@@ -154,11 +156,26 @@ static bool sample_tour(struct event *event, __u64 period, struct sample *sample
 	return sampled;
 }
 
+/* Sample the tour at ever later points. Return the period whose sample does not fit, or 0. */
+static __u64 walk_tour(struct event *event, struct walk *walk, struct sample *sample)
+{
+	/* No two records take less than an instruction, so these samples overlap. */
+	int stride = buffer_size() / 2;
+
+	for (__u64 period = stride, attempt = 1; sample_tour(event, period, sample); ) {
+		if (walk_on(walk, sample)) {
+			period += stride;
+			attempt = 1;
+		} else if (attempt++ == ATTEMPTS) {
+			return period;
+		}
+	}
+	return 0;
+}
+
 static void follow_tour(struct __test_metadata *_metadata, __u64 filter, __u64 recorded)
 {
 	struct perf_event_attr attr = event_attr(filter, 1);
-	/* No two records take less than an instruction, so these samples overlap. */
-	int stride = buffer_size() / 2;
 	struct sample sample;
 	struct event event;
 	struct walk walk;
@@ -167,21 +184,21 @@ static void follow_tour(struct __test_metadata *_metadata, __u64 filter, __u64 r
 	attr.exclude_kernel = !(recorded & B(KERNEL));
 	attr.exclude_user = !(recorded & B(USER));
 	event = event_open(attr);
-	walk_begin(&walk, filter);
 	keep_the_cpu();
 	tour(-1, absent_page);
 
-	for (__u64 period = stride, attempt = 1; ; ) {
-		if (!sample_tour(&event, period, &sample))
-			break;
-		ASSERT_EQ(sample.hw_idx, 0);
+	/*
+	 * The kernel's share of the tour is not always equally long. A run that is shorter than
+	 * usual puts the walk ahead of all later ones, so it has to begin again.
+	 */
+	for (int attempt = 1; ; attempt++) {
+		__u64 period;
 
-		if (walk_on(&walk, &sample)) {
-			period += stride;
-			attempt = 1;
-			continue;
-		}
-		ASSERT_LT(attempt++, ATTEMPTS) {
+		walk_begin(&walk, filter);
+		period = walk_tour(&event, &walk, &sample);
+		if (!period)
+			break;
+		ASSERT_LT(attempt, ATTEMPTS) {
 			TH_LOG("after step %d and %llu instructions, got:", walk.seen, period);
 			print_entries(sample.entries, sample.nr);
 			TH_LOG("expected part of this, oldest first:");

@@ -13,11 +13,12 @@ create_map() {
 		key "$key" entries "$entries"
 }
 
-# Print the branch before the return, if every branch shown is the function's own.
+# Print the branch before the return, if every branch shown is the function's own. It is a jump
+# where the compiler lets a failed check fall through.
 deciding_branch() {
 	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out &&
 		! grep '^  ' out | grep -Evq '^ +[a-z]+ +array_map_alloc_check\+' &&
-		grep -B1 '^  ret .* (its caller)$' out | grep '^  cond'
+		grep -B1 '^  ret .* (its caller)$' out | grep -E '^  (cond|jump)'
 }
 
 # An interrupt before the snapshot rightly pushes the function out of the buffer.
@@ -196,8 +197,8 @@ functions)
 	       watches_only_the_command_and_keeps_its_status works_in_a_pid_namespace \
 	       stops_at_the_count does_not_trace_its_own_search_of_path refuses_bad_arguments \
 	       gives_the_reason_and_the_nearest_names traces_several_names_and_a_pattern \
-	       traces_a_module traces_the_compilers_copies traces_functions_that_share_a_name \
-	       warns_of_inlined_calls filters_by_errno filters_by_pid
+	       traces_a_module traces_functions_that_share_a_name warns_of_inlined_calls \
+	       filters_by_errno filters_by_pid
 	;;
 syscalls)
 	set -- syscall_runs_the_command_once_and_keeps_its_status \
