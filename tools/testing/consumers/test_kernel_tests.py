@@ -116,7 +116,7 @@ class Longterm(unittest.TestCase):
                               "--linux", self.VERSION, "--set", f"el={level}")
             self.assertEqual(result.returncode, 0, result.stdout)
             self.assertIn("PASS:check_wasted_entries", result.stdout)
-            self.assertIn("Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED", result.stdout)
+            self.assertRegex(result.stdout, "Summary: 1/0 PASSED, 0 SKIPPED, 0(/0)? FAILED")
 
 
 class Mainline(Longterm):
