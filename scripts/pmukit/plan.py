@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 
 from . import TOP, Error, tap
-from .step import JOBS, tied
+from .step import JOBS, interruptibly, tied
 
 TIERS = ("quick", "full", "bench", "stress")
 
@@ -64,7 +64,9 @@ def run(planned: Sequence[str], verbose: bool = False, at_once: int = JOBS) -> b
     total, good = tap.Tally(), True
     # On a signal this waits for no thread, and the commands end with the process.
     with ThreadPool(at_once) as pool:
-        for command, (output, tally, seconds) in zip(planned, pool.imap(_run, planned)):
+        results = pool.imap(_run, planned)
+        for command in planned:
+            output, tally, seconds = interruptibly(results.next)
             if verbose or not tally.good:
                 sys.stdout.write(output)
             print(f"{'ok  ' if tally.good else 'FAIL'} {tally.passed:4} passed {seconds:4.0f}s  "

@@ -2,6 +2,7 @@
 """A build step: its commands write to a log while the user sees progress."""
 
 import contextlib
+import multiprocessing
 import os
 import queue
 import re
@@ -13,8 +14,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from . import CONSOLE, Error, say
+
+Result = TypeVar("Result")
 
 JOBS = len(os.sched_getaffinity(0))
 CAUSE = re.compile(r"(?i:\berror:)|^E: |FAILED|No rule to make|undefined reference|No space left")
@@ -27,6 +31,17 @@ ENVIRONMENT = {name: value for name, value in os.environ.items()
 def tied(signal_name: str) -> list[str]:
     """Return the prefix for a command that is to get a signal if this process dies."""
     return ["setpriv", f"--pdeathsig={signal_name}", "--"]
+
+
+def interruptibly(wait: Callable[[float], Result]) -> Result:
+    """Wait for another thread's result, by a function that takes a timeout in seconds.
+
+    Python runs signal handlers only in the main thread, and does not wake that for a signal which
+    another thread has taken.
+    """
+    while True:
+        with contextlib.suppress(queue.Empty, multiprocessing.TimeoutError):
+            return wait(0.5)
 
 
 def together(*builds: Callable[[], Path]) -> list[Path]:
@@ -47,7 +62,7 @@ def together(*builds: Callable[[], Path]) -> list[Path]:
     for number in range(len(builds)):
         threading.Thread(target=run, args=[number], daemon=True).start()
     for _ in builds:
-        if failure := outcomes.get():
+        if failure := interruptibly(lambda seconds: outcomes.get(timeout=seconds)):
             raise failure
     return [results[number] for number in range(len(builds))]
 

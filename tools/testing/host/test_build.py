@@ -166,6 +166,17 @@ class Plans(unittest.TestCase):
             process.communicate(timeout=300)
         self.assertEqual(process.returncode, 143)
 
+    def test_a_signal_that_another_thread_takes_is_not_lost(self):
+        # The pause lets the main thread begin to wait. Were it too short, this would still pass.
+        code = ("import signal, time; from pmukit import plan, run_main, step\n"
+                "def work(*_):\n"
+                "    time.sleep(1); signal.raise_signal(signal.SIGTERM); time.sleep(999)\n"
+                "plan._run = work\n")
+        for main in "plan.run(['true'])", "step.together(work)":
+            result = subprocess.run([sys.executable, "-c", f"{code}run_main(lambda: {main})"],
+                                    timeout=300)
+            self.assertEqual(result.returncode, 143)
+
 
 class Counting(unittest.TestCase):
     def test_results(self):
