@@ -230,10 +230,24 @@ TEST_F(reader, steps_back_for_other_users)
 	EXPECT_EQ(self->cycles.page->index, 0);
 }
 
+/* A task switch gives the register a new value, and shows in the page's lock. */
+static unsigned int growth_in_spin(const struct armv7_counter *counter, bool is_cycles)
+{
+	unsigned int lock, growth;
+
+	do {
+		lock = counter->page->lock;
+		growth = -(is_cycles ? MRC(PMCCNTR) : MRC(PMXEVCNTR));
+		spin(100);
+		growth += is_cycles ? MRC(PMCCNTR) : MRC(PMXEVCNTR);
+		asm volatile("" : : : "memory");
+	} while (lock != counter->page->lock);
+	return growth;
+}
+
 TEST_F(reader, read_under_way_is_emulated)
 {
 	struct event other = start_cpu_wide(CPU_CYCLES);
-	unsigned int before;
 
 	ASSERT_FALSE(has_hardware());
 	EXPECT_EQ(select_in_arm(2, true), 2);
@@ -242,17 +256,13 @@ TEST_F(reader, read_under_way_is_emulated)
 	EXPECT_EQ(select_in_thumb(4, false), 99);
 	EXPECT_EQ(MRC(PMSELR), 3);
 
-	before = MRC(PMCCNTR);
-	spin(100);
-	EXPECT_NEAR(MRC(PMCCNTR) - before, 110000, 10000);
+	EXPECT_NEAR(growth_in_spin(&self->cycles, true), 110000, 10000);
 
 	/* The thread's event is pinned, so it has counter 0, and the other has 1. */
 	MCR(PMSELR, 1);
 	EXPECT_EQ(MRC(PMXEVCNTR), 0);
 	MCR(PMSELR, 0);
-	before = MRC(PMXEVCNTR);
-	spin(100);
-	EXPECT_NEAR(MRC(PMXEVCNTR) - before, 100000, 100);
+	EXPECT_NEAR(growth_in_spin(&self->instructions, false), 100000, 100);
 
 	EXPECT_TRUE(IS_ILLEGAL(MCR(PMCR, 0)));
 	EXPECT_TRUE(IS_ILLEGAL(MCR(PMCCNTR, 0)));
