@@ -2,8 +2,10 @@
 /*
  * Samples: whose they are, when, and how many
  */
+#include <linux/bpf.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -149,6 +151,37 @@ GPU_TEST(sample, tag_chooses_the_step_and_its_side)
 		EXPECT_EQ(sample->pid, clients[steps[i].client]->pid);
 		EXPECT_NEAR(sample->time - start, steps[i].ns, 100 * slowdown());
 	}
+}
+
+/* For a BPF program, the perf core fills in the raw data that a sample lacks, as NULL. */
+GPU_TEST(sample, bpf_program_can_pass_one_without_raw_data)
+{
+	static const struct bpf_insn return_1[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = 1 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static union bpf_attr load = { .prog_type = BPF_PROG_TYPE_PERF_EVENT, .insn_cnt = 2 };
+	struct perf_event_attr attr = sampling(RESIDENCY);
+	const struct sample *sample;
+	struct client *client;
+	struct event event;
+
+	load.insns = (unsigned long)return_1;
+	load.license = (unsigned long)"GPL";
+	attr.sample_type |= PERF_SAMPLE_RAW;
+	attr.sample_period = MS;
+	event = open_on_gpu(attr);
+	event_ioctl(&event, PERF_EVENT_IOC_SET_BPF,
+		    syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load)));
+
+	client = client_new(10 * MS, 1, QEMU_GPU_CTXSW_WFI);
+	contexts_run();
+	clients_wait();
+	settled(&event);
+	sample = next_sample(&event, NULL);
+	ASSERT_NE(sample, NULL);
+	EXPECT_EQ(sample->pid, client->pid);
+	EXPECT_EQ(sample->header.size, sizeof(*sample) + 8);
 }
 
 GPU_TEST(sample, period_and_frequency)
