@@ -13,8 +13,7 @@ from pmukit import TOP, kernel, sources
 # For each case of failing_call: its system call, its error, and the text at the marked line
 CASES = {
     "mount_size": ("mount", "EINVAL", r"if \(\*rest\)"),
-    # That error comes from the comparison with "source", which a compiler can branch on instead.
-    "mount_option": ("mount", "EINVAL", r'if \(ret != -ENOPARAM\)|param->key, "source"'),
+    "mount_option": ("mount", "EINVAL", r"if \(ret != -ENOPARAM\)"),
     "mount_type": ("mount", "ENODEV", r"if \(!type\)"),
     "open_folder": ("open", "EISDIR", r"if \(acc_mode & MAY_WRITE\)"),
     "open_exclusive": ("open", "EEXIST", r"open_flag & O_EXCL\) && !\(file->f_mode & FMODE_CREA"),
@@ -64,12 +63,12 @@ class Causes(unittest.TestCase):
         self.assertEqual(list(lines), list(CASES), output)
         return lines
 
-    def check(self, *options, least=len(CASES) - 3):
+    def check(self, *options, least=len(CASES) - 3, **other_lines):
         lines = {name: line for name, line in self.marked_lines(*options).items() if line}
         print(f"# {len(lines)} of {len(CASES)} are marked")
         for name, line in lines.items():
             with self.subTest(name):
-                self.assertRegex(line, CASES[name][2])
+                self.assertRegex(line, other_lines.get(name, CASES[name][2]))
         self.assertGreaterEqual(len(lines), least, set(CASES) - set(lines))
 
     def test_quick_32_records(self):
@@ -86,4 +85,6 @@ class Causes(unittest.TestCase):
         self.check("--kernel", "debian", "--set", "brbe.records=32", least=14)
 
     def test_full_clang(self):
-        self.check("--kernel", "debian+64k+clang", "--set", "brbe.records=32", least=14)
+        # ENOPARAM comes from the comparison with "source", and clang branches on that directly.
+        self.check("--kernel", "debian+64k+clang", "--set", "brbe.records=32", least=14,
+                   mount_option=r'strcmp\(param->key, "source"\)')

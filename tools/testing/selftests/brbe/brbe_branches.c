@@ -103,8 +103,6 @@ static bool walk_on(struct walk *walk, const struct sample *sample)
 	struct perf_branch_entry ours[MAX_RECORDS];
 	int count = 0, age = MAX_RECORDS, first_end;
 
-	if (sample->hw_idx)
-		return false;
 	for (int i = sample->nr - 1; i >= 0; i--) {
 		struct perf_branch_entry entry = sample->entries[i];
 
@@ -157,12 +155,14 @@ static bool sample_tour(struct event *event, __u64 period, struct sample *sample
 }
 
 /* Sample the tour at ever later points. Return the period whose sample does not fit, or 0. */
-static __u64 walk_tour(struct event *event, struct walk *walk, struct sample *sample)
+static __u64 walk_tour(struct __test_metadata *_metadata, struct event *event, struct walk *walk,
+		       struct sample *sample)
 {
 	/* No two records take less than an instruction, so these samples overlap. */
 	int stride = buffer_size() / 2;
 
 	for (__u64 period = stride, attempt = 1; sample_tour(event, period, sample); ) {
+		ASSERT_EQ(sample->hw_idx, 0);
 		if (walk_on(walk, sample)) {
 			period += stride;
 			attempt = 1;
@@ -195,7 +195,7 @@ static void follow_tour(struct __test_metadata *_metadata, __u64 filter, __u64 r
 		__u64 period;
 
 		walk_begin(&walk, filter);
-		period = walk_tour(&event, &walk, &sample);
+		period = walk_tour(_metadata, &event, &walk, &sample);
 		if (!period)
 			break;
 		ASSERT_LT(attempt, ATTEMPTS) {

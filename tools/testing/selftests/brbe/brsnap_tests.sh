@@ -13,12 +13,15 @@ create_map() {
 		key "$key" entries "$entries"
 }
 
-# Print the branch before the return, if every branch shown is the function's own. It is a jump
-# where the compiler lets a failed check fall through.
+# Print the branch before the return, if every branch shown is the function's own.
 deciding_branch() {
+	local kinds=cond
+
+	# Clang lets one of the failed checks fall through to a jump.
+	grep -q clang /proc/version && kinds='cond|jump'
 	grep -q '^bpftool\[[0-9]*\]: array_map_alloc_check returned -EINVAL$' out &&
 		! grep '^  ' out | grep -Evq '^ +[a-z]+ +array_map_alloc_check\+' &&
-		grep -B1 '^  ret .* (its caller)$' out | grep -E '^  (cond|jump)'
+		grep -B1 '^  ret .* (its caller)$' out | grep -E "^  ($kinds)"
 }
 
 # An interrupt before the snapshot rightly pushes the function out of the buffer.
