@@ -82,28 +82,11 @@ void arm_brbe_expect(CPUARMState *env, uint16_t number, uint64_t count,
     }
 }
 
-static void update_counters(CPUARMState *env)
+void brbe_update_counters(CPUARMState *env)
 {
     BQL_LOCK_GUARD();
 
     memset(env->brbe.due, 0xff, sizeof(env->brbe.due));
     pmu_op_start(env);
     pmu_op_finish(env);
-}
-
-void brbe_retire(CPUARMState *env, bool taken, bool mispredicted)
-{
-    BRBEState *s = &env->brbe;
-    bool due = false;
-
-    s->count[BRBE_EVENT_BRANCH]++;
-    s->count[BRBE_EVENT_TAKEN] += taken;
-    s->count[BRBE_EVENT_MISPREDICT] += mispredicted;
-
-    for (int i = 0; i < BRBE_EVENTS; i++) {
-        due |= s->count[i] >= qatomic_read_u64(&s->due[i]);
-    }
-    if (due) {
-        update_counters(env);
-    }
 }

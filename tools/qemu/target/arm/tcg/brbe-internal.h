@@ -47,8 +47,8 @@ static inline unsigned brbe_sbrbe(CPUARMState *env)
 /* Make a record the newest. */
 void brbe_push(CPUARMState *env, BRBERecord record);
 
-/* Count a branch instruction, and let the PMU overflow if it is due to. */
-void brbe_retire(CPUARMState *env, bool taken, bool mispredicted);
+/* Bring the PMU's counters up to date, which lets them overflow. */
+void brbe_update_counters(CPUARMState *env);
 
 /* Bring the last write of BANK and PAUSED into force. */
 void brbe_synchronize(CPUARMState *env);

@@ -261,6 +261,24 @@ static bool type_wanted(BRBEState *s, BRBEType type)
     return !!(s->fcr & filter_bit[type]) != FIELD_EX64(s->fcr, BRBFCR, ENI);
 }
 
+/* Count a branch instruction, and let the PMU overflow if it is due to. */
+static inline void retire(CPUARMState *env, bool taken, bool mispredicted)
+{
+    BRBEState *s = &env->brbe;
+    bool due = false;
+
+    s->count[BRBE_EVENT_BRANCH]++;
+    s->count[BRBE_EVENT_TAKEN] += taken;
+    s->count[BRBE_EVENT_MISPREDICT] += mispredicted;
+
+    for (int i = 0; i < BRBE_EVENTS; i++) {
+        due |= s->count[i] >= qatomic_read_u64(&s->due[i]);
+    }
+    if (due) {
+        brbe_update_counters(env);
+    }
+}
+
 /* Called for each taken branch outside a prohibited region. */
 void HELPER(brbe_branch)(CPUARMState *env, uint64_t source, uint64_t target,
                          uint32_t type)
@@ -272,19 +290,19 @@ void HELPER(brbe_branch)(CPUARMState *env, uint64_t source, uint64_t target,
     } else {
         pass_over(env, source, target);
     }
-    brbe_retire(env, true, wrong);
+    retire(env, true, wrong);
 }
 
 /* Called for a taken branch that is only counted. */
 void HELPER(brbe_count)(CPUARMState *env, uint64_t source, uint64_t target,
                         uint32_t type)
 {
-    brbe_retire(env, true, mispredicts(&env->brbe, type, source, target));
+    retire(env, true, mispredicts(&env->brbe, type, source, target));
 }
 
 void HELPER(brbe_not_taken)(CPUARMState *env, uint32_t backward)
 {
-    brbe_retire(env, false, backward);
+    retire(env, false, backward);
 }
 
 void HELPER(brbe_isb)(CPUARMState *env, uint64_t pc)

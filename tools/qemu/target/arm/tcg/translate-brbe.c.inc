@@ -36,7 +36,7 @@ static void gen_taken(DisasContext *s, TCGv_i64 source, TCGv_i64 target,
 static void gen_direct_branch(DisasContext *s, int n, int64_t diff,
                               BRBEType type)
 {
-    if (s->brbe_allowed || s->count_branches) {
+    if (s->brbe_allowed || s->count_taken) {
         gen_taken(s, brbe_pc(s, 0), brbe_pc(s, diff), type);
     }
     gen_goto_tb(s, n, diff);
@@ -45,7 +45,7 @@ static void gen_direct_branch(DisasContext *s, int n, int64_t diff,
 /* The other side of a conditional branch to @diff */
 static void gen_branch_not_taken(DisasContext *s, int64_t diff)
 {
-    if (s->count_branches) {
+    if (s->count_not_taken) {
         gen_helper_brbe_not_taken(tcg_env, tcg_constant_i32(diff <= 0));
     }
     gen_goto_tb(s, 0, 4);
@@ -54,7 +54,7 @@ static void gen_branch_not_taken(DisasContext *s, int64_t diff)
 /* As gen_a64_set_pc(), which removes the tag that a record must not have */
 static void gen_indirect_branch(DisasContext *s, TCGv_i64 dst, BRBEType type)
 {
-    if (s->brbe_allowed || s->count_branches) {
+    if (s->brbe_allowed || s->count_taken) {
         TCGv_i64 source = brbe_pc(s, 0);
 
         gen_a64_set_pc(s, dst);
@@ -86,7 +86,7 @@ static void gen_brbe_isb(DisasContext *s)
 static void gen_brbe_before_eret(DisasContext *s)
 {
     /* An ERET counts at the level that it leaves. */
-    if (s->count_branches) {
+    if (s->count_taken) {
         gen_helper_brbe_count(tcg_env, brbe_pc(s, 0), tcg_constant_i64(0),
                               tcg_constant_i32(BRBE_ERET));
     }
