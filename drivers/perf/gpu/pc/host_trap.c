@@ -17,18 +17,31 @@
 #define TRAP_TIMEOUT_NS		(100 * NSEC_PER_MSEC)
 #define TRAP_POLL_US		20
 
+/* Only an MI200 takes host traps, and each of its devices has one die. */
+static void gpu_pc_write_sq(struct gpu_pc_host *host, u32 offset, u32 value)
+{
+	host->ops->write(host, host->dies[0].gc_bases[0] + offset, value);
+}
+
+static u32 gpu_pc_read_trap_status(struct gpu_pc_host *host)
+{
+	u32 offset = host->dies[0].gc_bases[0] + GPU_PC_TRAP_STATUS;
+
+	return gpu_pc_retry_read(host, offset, host->ops->read(host, offset));
+}
+
 static bool gpu_pc_array_is_clear(struct gpu_pc_host *host, u32 selector)
 {
 	u32 status;
 
 	gpu_pc_select(host, 0, selector | GPU_PC_SELECT_ALL_INSTANCES);
-	status = gpu_pc_read_sq(host, 0, GPU_PC_TRAP_STATUS);
+	status = gpu_pc_read_trap_status(host);
 	if (gpu_pc_is_junk(status))
 		return false;
 
 	/* While the override bit is set, the count of pending traps is invalid. */
 	if (status & GPU_PC_TRAP_OVERRIDE) {
-		gpu_pc_write_sq(host, 0, GPU_PC_TRAP_STATUS, GPU_PC_TRAP_OVERRIDE);
+		gpu_pc_write_sq(host, GPU_PC_TRAP_STATUS, GPU_PC_TRAP_OVERRIDE);
 		return true;
 	}
 	return !status;
@@ -81,11 +94,11 @@ static bool gpu_pc_send_traps(struct gpu_pc *pc)
 
 	for (u8 vmid = host->first_compute_vmid; vmid < GPU_PC_VMIDS; vmid++) {
 		if (gpu_pc_vmid_wants_traps(pc, vmid))
-			gpu_pc_write_sq(host, 0, GPU_PC_COMMAND,
+			gpu_pc_write_sq(host, GPU_PC_COMMAND,
 					command | FIELD_PREP(GPU_PC_COMMAND_VMID, vmid));
 	}
 	/* Writes are posted, and a read makes sure that the last command has arrived. */
-	gpu_pc_read_sq(host, 0, GPU_PC_TRAP_STATUS);
+	gpu_pc_read_trap_status(host);
 	host->trap_ops->unpin_vmids(host);
 
 	gpu_pc_cursor_advance(cursor, 1, pc->slots);

@@ -113,11 +113,6 @@ static inline struct gpu_pc *to_gpu_pc(struct gpu_pmu *pmu)
 	return container_of(pmu, struct gpu_pc, pmu);
 }
 
-static inline void gpu_pc_write_sq(struct gpu_pc_host *host, u8 die, u32 offset, u32 value)
-{
-	host->ops->write(host, host->dies[die].gc_bases[0] + offset, value);
-}
-
 /*
  * On one RDNA 3 GPU a fifth of the reads of a busy SQ have been reported to fail, which
  * would spoil most probes, so they are retried. A read of all ones is not, because each
@@ -128,12 +123,6 @@ static inline u32 gpu_pc_retry_read(struct gpu_pc_host *host, u32 offset, u32 wo
 	for (int tries = 1; word == GPU_PC_NO_ANSWER && tries < GPU_PC_TRIES; tries++)
 		word = host->ops->read(host, offset);
 	return word;
-}
-
-static inline u32 gpu_pc_read_sq(struct gpu_pc_host *host, u8 die, u32 offset)
-{
-	offset += host->dies[die].gc_bases[0];
-	return gpu_pc_retry_read(host, offset, host->ops->read(host, offset));
 }
 
 static inline void gpu_pc_select(struct gpu_pc_host *host, u8 die, u32 selector)
