@@ -175,12 +175,21 @@ struct place debuginfo_line(__u64 address)
 	return place;
 }
 
+/* Return the compilation unit that has an address, which becomes the one that its DWARF uses. */
+static Dwarf_Die *unit_at(__u64 *address)
+{
+	Dwfl_Module *module = module_at(address);
+	Dwarf_Addr bias = 0;
+	Dwarf_Die *unit = module ? dwfl_module_addrdie(module, *address, &bias) : NULL;
+
+	*address -= bias;
+	return unit;
+}
+
 bool debuginfo_is_clangs(__u64 address)
 {
-	Dwfl_Module *module = module_at(&address);
+	Dwarf_Die *unit = unit_at(&address);
 	Dwarf_Attribute attribute;
-	Dwarf_Addr bias;
-	Dwarf_Die *unit = module ? dwfl_module_addrdie(module, address, &bias) : NULL;
 	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
 
 	return producer && strstr(producer, "clang");
@@ -209,14 +218,12 @@ struct place *debuginfo_places(__u64 address, size_t *count)
 {
 	struct place *places = NULL, innermost = debuginfo_line(address);
 	const char *function = symbol_at(address)->name;
-	Dwfl_Module *module = module_at(&address);
+	Dwarf_Die *unit = unit_at(&address), die;
 	Dwarf_Files *files;
-	Dwarf_Addr bias;
-	Dwarf_Die *unit = module ? dwfl_module_addrdie(module, address, &bias) : NULL, die;
 
 	*count = 0;
 	if (unit && !dwarf_getsrcfiles(unit, &files, NULL)) {
-		for (die = *unit; descend(&die, address - bias);) {
+		for (die = *unit; descend(&die, address);) {
 			Dwarf_Word file = attribute_of(&die, DW_AT_call_file);
 
 			if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
