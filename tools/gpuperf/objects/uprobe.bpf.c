@@ -52,7 +52,7 @@ struct task_struct {
 
 char LICENSE[] SEC("license") = "GPL";
 
-/* Of gpuperf's pid namespace */
+/* Of gpuperf's pid namespace, or 0 if the kernel has only the first */
 __u32 namespace_inode;
 /* Processes wait until this time at most. gpuperf keeps putting it off. */
 __u64 deadline;
@@ -95,7 +95,7 @@ static __u32 pid_for_gpuperf(struct task_struct *leader)
 	for (unsigned int i = 0; i <= level && i <= MAX_PID_LEVEL; i++) {
 		struct upid *number = (void *)pid->numbers + i * bpf_core_type_size(struct upid);
 
-		if (BPF_CORE_READ(number, ns, ns.inum) == namespace_inode)
+		if (!namespace_inode || BPF_CORE_READ(number, ns, ns.inum) == namespace_inode)
 			return BPF_CORE_READ(number, nr);
 	}
 	return 0;

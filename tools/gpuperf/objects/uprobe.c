@@ -62,14 +62,22 @@ static void load_programs(void)
 		err(EXIT_OWN_FAULT, "loading the BPF programs, which needs root or CAP_BPF");
 }
 
-void uprobe_open(int epoll, void (*take)(const struct message *message))
+/* Without CONFIG_PID_NS, the folder is there but has no such file. */
+static ino_t own_pid_namespace(void)
 {
 	struct stat namespace;
 
-	load_programs();
-	if (stat("/proc/self/ns/pid", &namespace))
+	if (!stat("/proc/self/ns/pid", &namespace))
+		return namespace.st_ino;
+	if (errno != ENOENT || access("/proc/self/ns", F_OK))
 		err(EXIT_OWN_FAULT, "/proc/self/ns/pid");
-	bpf->bss->namespace_inode = namespace.st_ino;
+	return 0;
+}
+
+void uprobe_open(int epoll, void (*take)(const struct message *message))
+{
+	load_programs();
+	bpf->bss->namespace_inode = own_pid_namespace();
 	messages = ring_buffer__new(bpf_map__fd(bpf->maps.messages), on_message, take, NULL);
 	if (!messages || !wake_on(epoll, bpf_map__fd(bpf->maps.messages)))
 		err(EXIT_OWN_FAULT, "listening to the BPF programs");

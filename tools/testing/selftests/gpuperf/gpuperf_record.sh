@@ -283,6 +283,12 @@ samples_outlive_a_full_disk() {
 	return $ok
 }
 
+# An empty folder in place of /proc/self/ns stands for a kernel without CONFIG_PID_NS.
+works_without_pid_namespaces() {
+	try unshare --mount sh -c 'mount -t tmpfs none /proc/$$/ns && exec "$@"' sh \
+		gpuperf record -o data gpuload shader algebra.hsaco saxpy=1 --seconds 0.1 && names saxpy
+}
+
 works_in_a_pid_namespace() {
 	try unshare --pid --fork --mount-proc \
 		gpuperf record -o data gpuload shader algebra.hsaco saxpy=1 --seconds 0.1 && names saxpy
@@ -371,7 +377,8 @@ names)
 		orphan_with_no_environment_counts_and_a_stranger_does_not \
 		debians_rocm_runtime_is_probed runtime_in_an_unusual_place \
 		stripped_runtime_from_its_first_object objects_go_from_any_place_in_the_list \
-		malformed_objects_get_messages malformed_maps_get_messages
+		malformed_objects_get_messages malformed_maps_get_messages \
+		works_without_pid_namespaces
 	;;
 corners)
 	set -- object_without_a_file_name attaches_until_the_process_exits \
