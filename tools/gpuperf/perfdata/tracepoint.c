@@ -3,13 +3,19 @@
  * The fields of tracepoints, from the copy of tracefs's format files in perf.data
  */
 #include <err.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "alloc.h"
 #include "tracepoint.h"
 
-#define PRINT_FORMAT "print fmt:"
+#define PRINT_FORMAT	"print fmt:"
+/* A format up to there, as tracefs writes it. The fields have a type, a name and maybe a size. */
+#define WORD		"[[:alpha:]_][[:alnum:]_]*"
+#define DECLARATION	WORD "( " WORD "| \\*+|\\[])* " WORD "(\\[[[:alnum:]_ +*-]+])?"
+#define FIELD		"\tfield:" DECLARATION ";\toffset:[0-9]+;\tsize:[0-9]+;\tsigned:[01];\n"
+#define FORMAT		"^name: " WORD "\nID: [0-9]+\nformat:\n(" FIELD "|\n)*$"
 
 static struct span take_file(struct span *archive)
 {
@@ -49,10 +55,26 @@ static bool describes(struct span file, const char *name)
 	return matches;
 }
 
+/* libtraceevent trusts its input, and some damage to a field makes it crash. */
+static bool is_well_formed(const char *text, size_t size)
+{
+	char *copy = format("%.*s", (int)MIN(size, INT_MAX), text);
+	regex_t pattern;
+	bool matches;
+
+	if (regcomp(&pattern, FORMAT, REG_EXTENDED | REG_NOSUB))
+		errx(1, "out of memory");
+	matches = strlen(copy) == size && !regexec(&pattern, copy, 0, NULL, 0);
+	regfree(&pattern);
+	free(copy);
+	return matches;
+}
+
 static struct tep_event *parse_format(struct span file, const char *system, const char *name)
 {
 	/* Nothing here prints an event, and that part of the format is C. */
 	const char *print = memmem(file.bytes, file.size, PRINT_FORMAT, strlen(PRINT_FORMAT));
+	size_t size = print ? (size_t)(print - file.bytes) : file.size;
 	struct tep_handle *parser = tep_alloc();
 	struct tep_event *event = NULL;
 
@@ -60,8 +82,8 @@ static struct tep_event *parse_format(struct span file, const char *system, cons
 	if (!parser)
 		errx(1, "out of memory");
 	tep_set_file_bigendian(parser, tep_is_local_bigendian(parser));
-	tep_parse_format(parser, &event, file.bytes,
-			 print ? (size_t)(print - file.bytes) : file.size, system);
+	if (is_well_formed(file.bytes, size))
+		tep_parse_format(parser, &event, file.bytes, size, system);
 	if (!event)
 		errx(1, "the file's description of %s is malformed", name);
 	return event;

@@ -180,6 +180,8 @@ class Timeline(unittest.TestCase):
                               (bomb, "limit of 1,000 times"),
                               (good[:50], "truncated"), (good[:500], "truncated"),
                               (good[:-1], "truncated"),
+                              (good.replace(b"comm[16]", b"comm[\xf8\0]"), "is malformed"),
+                              (good.replace(b"comm[16]", b"comm[16;"), "is malformed"),
                               (good[:48] + bytes(8) + good[56:], "did not finish"),
                               (compressed, "compressed record is malformed"),
                               (good.replace(b" reason;", b" raisin;"), "has no field reason"),
