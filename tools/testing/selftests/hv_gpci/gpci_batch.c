@@ -100,6 +100,18 @@ TEST_F(batch, consecutive_units_share_a_reply)
 
 TEST_F(batch, absent_unit_is_not_taken_from_a_neighbour)
 {
+	struct event first = open_on_cpu0(field(QUEUING, 1, 8, 8), -1);
+	struct event second = open_on_cpu0(field(QUEUING, 2, 8, 8), -1);
+	__u64 last = event_count(&second);
+
+	/* The first's reply then has the third partition in the second's place. */
+	hwctl("gpci.absent=2");
+	for (int round = 0; round < 3; round++) {
+		busy_us(6000);
+		event_count(&first);
+		EXPECT_EQ(event_count(&second), last);
+	}
+
 	open_on_cpu0(field(QUEUING, 4, 8, 8), -1);
 	EXPECT_EQ(event_errno(field(QUEUING, 5, 8, 8), -1, 0), EINVAL);
 }
