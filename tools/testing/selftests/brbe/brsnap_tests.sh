@@ -127,10 +127,15 @@ traces_a_module() {
 		grep -q 'qpc_ioctl returned -ENOTTY$' out && grep -Eq '^  ret .* file\.c:[0-9]+' out
 }
 
+# Every program calls these. Which of them exists only as a copy depends on the kernel.
 traces_the_compilers_copies() {
-	! grep -q ' link_path_walk$' /proc/kallsyms && try brsnap link_path_walk -- true &&
-		grep -Eq 'link_path_walk\.[a-z]+\.[0-9].* returned 0' out &&
-		grep -Eq '^  ret +link_path_walk\..*\(its caller\)' out
+	local name
+
+	for name in link_path_walk do_mprotect_pkey; do
+		grep -q " $name$" /proc/kallsyms || break
+	done
+	try brsnap "$name" -- true && grep -Eq "$name\.[a-z]+\.[0-9].* returned 0" out &&
+		grep -Eq "^  ret +$name\..*\(its caller\)" out && ! grep -q " $name$" /proc/kallsyms
 }
 
 # One reads /proc/self/maps, and the other /proc/self/mounts.
@@ -146,7 +151,7 @@ warns_of_inlined_calls() {
 }
 
 filters_by_errno() {
-	try brsnap -E EISDIR do_filp_open -- sh -c 'cat /none; failing_call open_folder; true' &&
+	try brsnap -E EISDIR path_openat -- sh -c 'cat /none; failing_call open_folder; true' &&
 		[ "$(grep -c returned out)" = 1 ] && grep -q 'returned -EISDIR$' out
 }
 
@@ -154,7 +159,7 @@ filters_by_errno() {
 filters_by_pid() {
 	try unshare --pid --fork bash -c '
 		for _ in 1 2; do (while :; do : </dev/null; done) & done
-		brsnap -n 20 -p $! do_filp_open && echo "wanted $!"' &&
+		brsnap -n 20 -p $! path_openat && echo "wanted $!"' &&
 		[ "$(grep -c "^bash\[$(sed -n 's/^wanted //p' out)\]" out)" = 20 ]
 }
 
