@@ -9,14 +9,15 @@
 #include "kselftest_harness.h"
 
 #define TURNS		200
-#define PARENT_ROUNDS	300
-#define CHILD_ROUNDS	700
-#define PARENT_WORK	(TURNS * PARENT_ROUNDS * 1000)
-#define CHILD_WORK	(TURNS * CHILD_ROUNDS * 1000)
+/* A timer is late by about the time that it takes, so a debug kernel needs longer turns. */
+#define PARENT_ROUNDS	(300 * slowdown())
+#define CHILD_ROUNDS	(700 * slowdown())
+#define PARENT_WORK	(TURNS * PARENT_ROUNDS * 1000LL)
+#define CHILD_WORK	(TURNS * CHILD_ROUNDS * 1000LL)
 /* A turn has a few instructions of its own, for the loop and the system call. */
 #define SLACK		(TURNS * 50)
 /* The periods end at all points of a turn, since this is no near divisor of one. */
-#define PERIOD		77713
+#define PERIOD		(77713 * slowdown())
 
 FIXTURE(cgroups) {
 	pid_t child;

@@ -119,8 +119,16 @@ TEST_F_TIMEOUT(asleep, every_cpu_keeps_its_interrupt, 600)
 }
 
 FIXTURE(powerdown) {};
-FIXTURE_SETUP(powerdown) {}
-FIXTURE_TEARDOWN(powerdown) {}
+
+FIXTURE_SETUP(powerdown)
+{
+	limit_sample_rate(IDLE_SAMPLE_RATE);
+}
+
+FIXTURE_TEARDOWN_PARENT(powerdown)
+{
+	limit_sample_rate(USUAL_SAMPLE_RATE);
+}
 
 static struct event start_cpu_wide(int code, enum modes modes, __u64 period)
 {
@@ -169,9 +177,7 @@ TEST_F(powerdown, throttled_event_stays_stopped)
 	int checked = 0;
 
 	keep_the_cpu();
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
-	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "500");
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	limit_sample_rate("500");
 	for (int i = 0; i < 100; i++) {
 		long tick = last_tick(), naps;
 		__u64 count;
@@ -189,9 +195,6 @@ TEST_F(powerdown, throttled_event_stays_stopped)
 		take_profile(&event);
 	}
 	EXPECT_GT(checked, 5);
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
-	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 }
 
 TEST_F(powerdown, no_event_no_access)

@@ -69,10 +69,7 @@ FIXTURE_SETUP(limited)
 
 FIXTURE_TEARDOWN_PARENT(limited)
 {
-	/* The limit can be set only while perf is also allowed to lower it. */
-	write_text(TIME_LIMIT, "25");
-	write_text(SAMPLE_LIMIT, "100000");
-	write_text(TIME_LIMIT, "0");
+	limit_sample_rate(USUAL_SAMPLE_RATE);
 }
 
 TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
@@ -80,9 +77,7 @@ TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
 	struct event event;
 	int rounds = 0;
 
-	/* The core's limit is for each tick, and a CPU that is mostly idle can skip many. */
-	write_text(SAMPLE_LIMIT, "2000000");
-	write_text(TIME_LIMIT, "0");
+	limit_sample_rate(IDLE_SAMPLE_RATE);
 	event = start_cpu_wide(ALL);
 	for (int i = 0; i < 200; i++) {
 		int length = 300 + rand() % 400;

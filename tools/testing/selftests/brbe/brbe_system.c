@@ -145,8 +145,16 @@ TEST_F(kprobe, leaves_no_gap)
 }
 
 FIXTURE(powerdown) {};
-FIXTURE_SETUP(powerdown) {}
-FIXTURE_TEARDOWN(powerdown) {}
+
+FIXTURE_SETUP(powerdown)
+{
+	limit_sample_rate(IDLE_SAMPLE_RATE);
+}
+
+FIXTURE_TEARDOWN_PARENT(powerdown)
+{
+	limit_sample_rate(USUAL_SAMPLE_RATE);
+}
 
 TEST_F(powerdown, loses_nothing_and_shows_no_junk)
 {
@@ -154,8 +162,9 @@ TEST_F(powerdown, loses_nothing_and_shows_no_junk)
 	long before = read_number(POWERDOWNS);
 	struct event event = start_on_cpu(0);
 
-	for (int round = 0; round < 10; round++) {
-		usleep(50000);
+	/* The naps end at all points between two ticks. */
+	for (int round = 0; round < 100; round++) {
+		usleep(50000 + 41 * round);
 		ASSERT_GE(good_samples(&event), 20);
 	}
 	EXPECT_GE(read_number(POWERDOWNS) - before, 5);

@@ -12,22 +12,12 @@
 #include "common.h"
 #include "kselftest_harness.h"
 
-#define RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
-
-/* The limit can be set only while perf is also allowed to lower it. */
-static void limit_rate(const char *rate)
-{
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
-	write_text(RATE_LIMIT, rate);
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
-}
-
 FIXTURE(sample) {};
 FIXTURE_SETUP(sample) { keep_awake(); }
 
 FIXTURE_TEARDOWN(sample)
 {
-	limit_rate("100000");
+	limit_sample_rate(USUAL_SAMPLE_RATE);
 	restore_ctxsw();
 }
 
@@ -216,7 +206,7 @@ GPU_TEST(sample, excess_over_the_rate_limit_is_reported)
 
 	attr.read_format = PERF_FORMAT_LOST;
 	by_count = open_on_gpu(attr);
-	limit_rate("2000");
+	limit_sample_rate("2000");
 	make_switches(2000, 100 * US);
 	event_ioctl(&by_record, PERF_EVENT_IOC_DISABLE, 0);
 
@@ -253,7 +243,7 @@ GPU_TEST(sample, limit_below_one_sample_a_tick_is_kept)
 	struct event event = open_on_gpu(sampling(SWITCHES));
 	long long samples, dropped = 0;
 
-	limit_rate("50");
+	limit_sample_rate("50");
 	make_switches(2000, 100 * US);
 	event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0);
 	samples = count_samples(&event, &dropped);

@@ -61,9 +61,7 @@ int main(void)
 {
 	pc_prepare();
 	/* Otherwise it is perf's own limit that would be measured. */
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
-	write_text("/proc/sys/kernel/perf_event_max_sample_rate", "10000000");
-	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	limit_sample_rate("10000000");
 
 	print_reads("wave_read: register reads per 100 empty slots", EMPTY);
 	set_key("occupancy", "100");

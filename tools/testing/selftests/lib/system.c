@@ -57,6 +57,14 @@ void write_text(const char *path, const char *text)
 		err(1, "%s", path);
 }
 
+void limit_sample_rate(const char *rate)
+{
+	/* The limit can be set only while perf is also allowed to lower it. */
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	write_text("/proc/sys/kernel/perf_event_max_sample_rate", rate);
+	write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+}
+
 int slowdown(void)
 {
 	static int factor;

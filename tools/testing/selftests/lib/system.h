@@ -15,6 +15,13 @@ void system_prepare(void);
 long read_number(const char *pattern);
 void write_text(const char *path, const char *text);
 
+#define USUAL_SAMPLE_RATE	"100000"
+/* The core's limit is for each tick, and a CPU that is mostly idle can skip many. */
+#define IDLE_SAMPLE_RATE	"2000000"
+
+/* Set perf's limit of samples a second, and keep perf from lowering it. */
+void limit_sample_rate(const char *rate);
+
 /*
  * Return what to multiply short periods by. On a debug kernel, returning from an
  * interrupt would use up the whole period, and nothing else would run.
