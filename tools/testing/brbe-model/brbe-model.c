@@ -272,6 +272,16 @@ static void test_freeze(void)
 		at[i] = records_of(ladder, EL1, ALL, 0);
 	}
 	check(at[0] == 10 && at[1] == 11, "an event counter overflows on the very instruction");
+
+	/* Count the records that are made at EL1 and EL2. */
+	set("pmevtyper0_el0", 1 << 30 | 1 << 27 | 0x811f);
+	prepare(EXBRE | FZP, EXBRE | ERTN);
+	set("pmevcntr0_el0", UINT32_MAX);
+	check(records_of(ladder, EL1, ALL, 0) == 1, "an ERET's record freezes as it overflows");
+	prepare(FZP, EXBRE | EXCEPTION);
+	set("pmevcntr0_el0", UINT32_MAX);
+	run(nothing, EL2, 0, 0);
+	check(brbfcr_at_exception & PAUSED, "and so does an exception's");
 	set("pmcr_el0", 0);
 }
 

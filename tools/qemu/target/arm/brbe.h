@@ -114,10 +114,12 @@ bool arm_brbe_allowed(CPUArchState *env);
 /* Freeze the buffer if a counter's overflow flag calls for it. */
 void arm_brbe_check_freeze(CPUArchState *env);
 
-/* Note an exception, once the CPU is at its vector. */
+/*
+ * Note an exception or an exception return, once the CPU is at its target.
+ * The record may overflow a counter, so call these after the EL change hooks,
+ * between which the PMU cannot be updated.
+ */
 void arm_brbe_exception(CPUArchState *env, int old_el, bool was_aarch64);
-
-/* Note an exception return, once the CPU is at its target. */
 void arm_brbe_eret(CPUArchState *env, int old_el, uint64_t source);
 
 /* For the PMU's table of events */

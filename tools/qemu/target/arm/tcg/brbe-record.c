@@ -261,15 +261,11 @@ static bool type_wanted(BRBEState *s, BRBEType type)
     return !!(s->fcr & filter_bit[type]) != FIELD_EX64(s->fcr, BRBFCR, ENI);
 }
 
-/* Count a branch instruction, and let the PMU overflow if it is due to. */
-static inline void retire(CPUARMState *env, bool taken, bool mispredicted)
+/* Let the PMU overflow if one of the counts has come that far. */
+static inline void check_overflow(CPUARMState *env)
 {
     BRBEState *s = &env->brbe;
     bool due = false;
-
-    s->count[BRBE_EVENT_BRANCH]++;
-    s->count[BRBE_EVENT_TAKEN] += taken;
-    s->count[BRBE_EVENT_MISPREDICT] += mispredicted;
 
     for (int i = 0; i < BRBE_EVENTS; i++) {
         due |= s->count[i] >= qatomic_read_u64(&s->due[i]);
@@ -277,6 +273,17 @@ static inline void retire(CPUARMState *env, bool taken, bool mispredicted)
     if (due) {
         brbe_update_counters(env);
     }
+}
+
+/* Count a branch instruction. */
+static inline void retire(CPUARMState *env, bool taken, bool mispredicted)
+{
+    BRBEState *s = &env->brbe;
+
+    s->count[BRBE_EVENT_BRANCH]++;
+    s->count[BRBE_EVENT_TAKEN] += taken;
+    s->count[BRBE_EVENT_MISPREDICT] += mispredicted;
+    check_overflow(env);
 }
 
 /* Called for each taken branch outside a prohibited region. */
@@ -330,6 +337,7 @@ static void change_level(CPUARMState *env, BRBEType type, bool wanted,
     if (wanted && valid && !paused(env)) {
         /* Nothing predicts an ERET, and that counts as a misprediction. */
         record(env, type, valid, source, env->pc, type == BRBE_ERET);
+        check_overflow(env);
     } else {
         pass_over(env, source, env->pc);
     }
