@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/random.h>
+#include <time.h>
 
 #include "common.h"
 #include "kselftest_harness.h"
@@ -74,11 +75,13 @@ FIXTURE_TEARDOWN_PARENT(limited)
 
 TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
 {
+	int rounds = 0, samples;
 	struct event event;
-	int rounds = 0;
+	clock_t cpu_us;
 
 	limit_sample_rate(IDLE_SAMPLE_RATE);
 	event = start_cpu_wide(ALL);
+	cpu_us = clock();
 	for (int i = 0; i < 200; i++) {
 		int length = 300 + rand() % 400;
 
@@ -86,8 +89,12 @@ TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
 		rounds += length;
 		usleep(5000 + rand() % 1000);
 	}
-	/* The system calls add some 2%. */
-	EXPECT_NEAR(samples_of(&event, getpid()), rounds / 100, rounds / 100 / 20);
+	cpu_us = clock() - cpu_us;
+	samples = samples_of(&event, getpid());
+
+	/* The kernel adds 2 to 5% to the bursts, which the scheduler's account includes. */
+	EXPECT_GE(samples, rounds / 100 * 97 / 100);
+	EXPECT_LE(samples, cpu_us * 1000LL / PERIOD * 103 / 100);
 }
 
 static void check_bursts_before_switches(struct __test_metadata *_metadata)
