@@ -97,14 +97,26 @@ TEST_F(limited, bursts_are_not_charged_to_the_idle_task)
 	EXPECT_LE(samples, cpu_us * 1000LL / PERIOD * 103 / 100);
 }
 
+/* A late timer would find this task in user mode. Its turns are whole periods long. */
+static pid_t start_busy_partner(void)
+{
+	pid_t partner = fork_partner();
+
+	while (!partner) {
+		spin(3 * PERIOD / 1000);
+		sched_yield();
+	}
+	return partner;
+}
+
 static void check_bursts_before_switches(struct __test_metadata *_metadata)
 {
-	pid_t partner = start_partner();
+	pid_t partner = start_busy_partner();
 	struct event event = start_cpu_wide(USER);
 	int rounds = 0;
 
 	for (int i = 0; i < 100; i++) {
-		int length = 200 + rand() % 200;
+		int length = 100 + rand() % 200;
 
 		work_in_the_kernel();
 		spin(length);

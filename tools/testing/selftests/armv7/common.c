@@ -42,7 +42,7 @@ __u64 count_spin(struct event *event, unsigned long rounds)
 	return event_count(event);
 }
 
-pid_t start_partner(void)
+pid_t fork_partner(void)
 {
 	pid_t pid;
 
@@ -50,11 +50,17 @@ pid_t start_partner(void)
 	pid = fork();
 	if (pid < 0)
 		err(1, "fork");
-	if (!pid) {
+	if (!pid)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (;;)
-			sched_yield();
-	}
+	return pid;
+}
+
+pid_t start_partner(void)
+{
+	pid_t pid = fork_partner();
+
+	while (!pid)
+		sched_yield();
 	sched_yield();
 	return pid;
 }

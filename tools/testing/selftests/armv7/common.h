@@ -41,6 +41,8 @@ void spin_70_to_30(void);
 /* Return the count of an event that is enabled just for spin(@rounds). */
 __u64 count_spin(struct event *event, unsigned long rounds);
 
+/* As fork(), for a child that takes turns with the caller at each sched_yield() */
+pid_t fork_partner(void);
 /* Start a task that gives the CPU straight back, so that sched_yield() switches twice. */
 pid_t start_partner(void);
 void stop_task(pid_t pid);
