@@ -21,6 +21,8 @@ HIDDEN = {
 GROUPS = {"group of cycles", "group of instructions, leader disabled"}
 # A task's event may have exclude_idle.
 IDLE = {f"exclude {flags:#x}" for flags in range(64) if flags & 8}
+# A core without mode filters refuses every other exclusion, under both drivers.
+IDLE_ALONE = {"exclude 0x8"}
 
 
 def facts(script, *options):
@@ -52,12 +54,14 @@ class Peer(unittest.TestCase):
             self.compare(files(core, hidden) | GROUPS | IDLE, f"cpu=cortex-{core}")
 
     def test_other_cores_as_described_wrongly(self):
-        for core in "a8", "a9", "a12", "a15", "a17":
+        for core in "a8", "a9":
+            self.compare(files(core) | GROUPS | IDLE_ALONE, f"pmu.compatible={core}")
+        for core in "a12", "a15", "a17":
             self.compare(files(core) | GROUPS | IDLE, f"pmu.compatible={core}")
 
     def test_a5_has_filters_if_it_says_so(self):
         excludes = {f"exclude {flags:#x}" for flags in range(1, 64)} - IDLE
-        self.compare(files("a5") | GROUPS | {"exclude 0x8"}, "pmu.compatible=a5", "pmu.version=1")
+        self.compare(files("a5") | GROUPS | IDLE_ALONE, "pmu.compatible=a5", "pmu.version=1")
         # Both count the same events, but ours asks for Hyp mode as on the other PMUv2 cores.
         ours = facts("armv7_describe", "--icount", "--set", "pmu.compatible=a5")
         a7 = facts("armv7_describe", "--icount", "--peer")
