@@ -2,6 +2,7 @@
 """Our hv_gpci driver beside the stock one, on a hypervisor that does nothing wrong."""
 
 import subprocess
+import tempfile
 import unittest
 
 from pmukit import TOP
@@ -29,10 +30,10 @@ def survey(*options):
 class Peer(unittest.TestCase):
     maxDiff = None
 
-    def compare(self, events, *settings):
+    def compare(self, events, *settings, peer_options=()):
         """Return what the peer has and we lack."""
         options = [word for setting in settings for word in ("--set", f"gpci.{setting}")]
-        ours, peer = survey(*options), survey("--peer", *options)
+        ours, peer = survey(*options), survey("--peer", *peer_options, *options)
         self.assertEqual({key: ours[key] for key in peer if key in ours},
                          {key: peer[key] for key in peer if key in ours})
         rates = [float(value) for key, value in ours.items() if "/" not in key]
@@ -45,8 +46,14 @@ class Peer(unittest.TestCase):
         self.assertEqual(self.compare(23), {})
 
     def test_topology_of_many_pages(self):
+        # The stock driver writes a file into one page without a bound, and so corrupts memory
+        # unless its pages are larger than these files. Our kernel keeps its 4 KiB pages.
+        fragment = self.enterContext(tempfile.NamedTemporaryFile("w"))
+        fragment.write("# CONFIG_PPC_4K_PAGES is not set\nCONFIG_PPC_64K_PAGES=y\n")
+        fragment.flush()
         self.assertEqual(self.compare(23, "processors=300", "chips=200", "domains=200",
-                                      "partitions=150", "vcpus=3", "absent=7"), {})
+                                      "partitions=150", "vcpus=3", "absent=7",
+                                      peer_options=["--config", fragment.name]), {})
 
     def test_version_6(self):
         # The peer lists two events that this firmware does not have.
