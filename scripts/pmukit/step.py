@@ -125,9 +125,11 @@ class Step:
             log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
             log.flush()
             offset = log.tell()
-            process = subprocess.Popen([*tied("TERM"), *words], env=ENVIRONMENT | dict(env or {}),
-                                       cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                                       start_new_session=True)
+            # If this process dies, its locks are free, so nothing may go on writing to the tree.
+            # timeout, with no time limit, passes the signal on to the whole process group.
+            process = subprocess.Popen([*tied("TERM"), "timeout", "0", *words], cwd=cwd,
+                                       env=ENVIRONMENT | dict(env or {}), stdin=subprocess.DEVNULL,
+                                       stdout=log, stderr=log, start_new_session=True)
         try:
             status = self._wait(process, offset)
         except BaseException:

@@ -4,6 +4,7 @@
 import contextlib
 import io
 import os
+import select
 import subprocess
 import sys
 import tempfile
@@ -84,6 +85,20 @@ class Products(InScratchCache):
         self.addCleanup(never.set)
         with self.assertRaisesRegex(Error, "false failed"):
             together(never.wait, lambda: self.build(lambda step: step.run("false")))
+
+    def test_no_part_of_a_command_outlives_its_builder(self):
+        # Like make, the shell leaves the work to other processes. All of them hold the pipe open.
+        pipe = self.folder / "pipe"
+        os.mkfifo(pipe)
+        script = f"""
+from pmukit import cache
+cache.product("thing", [], [], lambda step, _: step.run(
+    "sh", "-c", "(echo; exec sleep 99) >{pipe}; true"))"""
+        with (subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as child,
+              open(pipe, "rb", buffering=0) as reader):
+            reader.readline()
+            child.kill()
+            self.assertTrue(select.select([reader], [], [], 60)[0], "the command is still running")
 
     def test_a_cache_path_that_kbuild_cannot_take_is_refused(self):
         os.environ["PMUKIT_CACHE"] = str(self.folder / "a b")

@@ -46,7 +46,7 @@ class Boards(unittest.TestCase):
                    "-append",
                    f"console={console} rdinit=/{LOADER} -- --library-path / /armv7_board"]
         log = ""
-        with subprocess.Popen([*tied("KILL"), "timeout", "-sKILL", "1800", *command], text=True,
+        with subprocess.Popen([*tied("TERM"), "timeout", "-sKILL", "1800", *command], text=True,
                               errors="replace", stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE) as emulator:
             for line in emulator.stdout:
