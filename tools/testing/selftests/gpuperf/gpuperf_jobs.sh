@@ -152,8 +152,10 @@ perf_report_takes_a_part_of_the_time() {
 		try perf report -i data --stdio -q -s sym --time 60%-100% && said '100.00%  [.] blur'
 }
 
+# gpuload alone uses so little CPU time that every sample of the CPU can miss it.
 perfs_options_are_passed_on() {
 	record -F 500 -gm 64 --call-graph fp -e cpu-clock,page-faults -- \
+		bash -c 'for ((i = 0; i < 5000; i++)); do :; done; exec "$@"' - \
 		gpuload shader algebra.hsaco matmul=1 --seconds 1 &&
 		try perf evlist -i data -v && said 'cpu-clock' && said page-faults &&
 		grep -q '^gpu_pc_0/.*CALLCHAIN' out &&

@@ -23,7 +23,9 @@ run_all() {
 		if "$test"; then
 			ktap_test_pass "$test"
 		else
-			head -n 40 out | cut -c 1-200 | sed 's/^/# /'
+			# A failed check adds its reason at the end.
+			{ head -n 30 out; tail -n +31 out | tail -n 10; } |
+				cut -c 1-200 | sed 's/^/# /'
 			ktap_test_fail "$test"
 		fi
 	done
