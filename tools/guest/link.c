@@ -8,9 +8,13 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "link.h"
+
+/* A request has to fit in one write, and a port takes 32 KiB at a time. */
+#define MAX_REQUEST	4096
 
 struct header {
 	uint32_t type;
@@ -80,10 +84,20 @@ static void receive_all(int link, char *data, size_t size)
 
 void link_send(int link, enum link_type type, const void *data, size_t size)
 {
-	struct header header = { htole32(type), htole32(size) };
+	struct header *message = malloc(sizeof(*message) + size);
 
-	send_all(link, (char *)&header, sizeof(header));
-	send_all(link, data, size);
+	if (!message)
+		err(1, "a message to the host");
+	*message = (struct header){ htole32(type), htole32(size) };
+	if (size)
+		memcpy(message + 1, data, size);
+
+	/*
+	 * An --icount clock waits for the answer from a request's first write on. If the guest
+	 * slept before a second write, it would never wake, and the host would never answer.
+	 */
+	send_all(link, (char *)message, sizeof(*message) + size);
+	free(message);
 }
 
 struct link_message link_receive(int link)
@@ -110,6 +124,8 @@ char *link_hwctl(char *const arguments[])
 
 	if (argz_create(arguments, &words, &size))
 		errx(1, "out of memory");
+	if (size > MAX_REQUEST)
+		errx(2, "the arguments can have at most %d bytes", MAX_REQUEST);
 
 	link_send(link, LINK_WORDS, words, size);
 	reply = link_receive(link);

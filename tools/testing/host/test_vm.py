@@ -172,6 +172,17 @@ class Hwctl(unittest.TestCase):
                     for s in 199 2 198 2; do sleep $s; hwctl brbe.isb; done"""
         self.assertEqual(shell(script, "--icount").stdout.split(), b"off on on off".split())
 
+    def test_a_guest_may_sleep_at_any_point_of_a_request(self):
+        # A guest whose clock has stopped still answers pings, so scripts/vm would wait for ever.
+        result = vm("arm64", "--icount", "--package", "strace", "--", "strace", "-e",
+                    "inject=write:delay_exit=1000", "hwctl", "brbe.records", timeout=1800)
+        self.assertEqual(result.stdout, b"64\n", result.stderr)
+
+    def test_refuses_a_request_that_takes_several_writes(self):
+        result = shell("hwctl $(printf %040000d 0); echo $?; hwctl brbe.records", "--icount")
+        self.assertEqual(result.stdout, b"2\n64\n")
+        self.assertIn(b"at most 4096 bytes", result.stderr)
+
     def test_guest_tools_tell_the_version(self):
         self.assertRegex(shell("hwctl --version; pmukit-report --version").stdout.decode(),
                          r"^hwctl \(pmukit\) ([\d.]+)\npmukit-report \(pmukit\) \1\n$")
