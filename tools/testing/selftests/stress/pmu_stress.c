@@ -30,8 +30,6 @@
 #define KMEMLEAK	DEBUGFS "kmemleak"
 /* Kmemleak overlooks younger objects. */
 #define LEAK_AGE_S	6
-/* Stock nouveau leaks its spare page tables, and warns of it, when a Tegra's GPU is unbound. */
-#define STOCK_LEAK	"nvkm_mmu_ptc_get"
 #define HUNG_S		100
 /* Under scripts/vm --icount, each second of a busy debug guest takes tens of the host's. */
 #define ICOUNT_TEMPO	25
@@ -234,6 +232,17 @@ static void prepare_kernel(void)
 	signal(SIGIO, SIG_IGN);
 }
 
+static bool is_stock_leak(const char *report)
+{
+	/* Nouveau leaks its spare page tables, and warns of it, when a Tegra's GPU is unbound. */
+	if (strstr(report, "nvkm_mmu_ptc_get"))
+		return true;
+
+	/* In Linux 6.12, amdgpu leaks a job that a soft recovery has ended, and its fence. */
+	return strstr(report, "amdgpu_cs_ioctl") &&
+	       (strstr(report, "amdgpu_job_alloc") || strstr(report, "drm_sched_fence_alloc"));
+}
+
 static bool nothing_leaked(void)
 {
 	char *reports = NULL, *next;
@@ -256,7 +265,7 @@ static bool nothing_leaked(void)
 		next = strstr(report, "\nunreferenced object");
 		if (next)
 			*next++ = '\0';
-		if (!strstr(report, STOCK_LEAK)) {
+		if (!is_stock_leak(report)) {
 			show_text(KMEMLEAK, report);
 			none = false;
 		}
@@ -300,7 +309,7 @@ static bool drivers_are_idle(void)
 static bool checkers_stayed_on(void)
 {
 	const char *line = strstr(try_to_read("/proc/lockdep_stats"), "debug_locks:");
-	/* scripts/vm tells the warning for STOCK_LEAK from any other. */
+	/* scripts/vm tells the warning for nouveau's own leak from any other. */
 	long allowed = TAINT_OUT_OF_TREE | (exists(GP10B) ? TAINT_WARNING : 0);
 
 	return line && atoi(line + strlen("debug_locks:")) &&
