@@ -230,8 +230,11 @@ class FullPackages(InFolder):
         # This leaves every file half written, and kills scripts/vm without a warning.
         (self.folder / "apt-get").write_text(f"""#!/bin/sh
             {shutil.which("apt-get")} "$@" || exit
-            case " $* " in *" download "*) truncate -s 999 ./*.deb; kill -9 $PPID ;; esac""")
+            case " $* " in *" download "*) truncate -s 999 ./*.deb; kill -9 $VM_PID ;; esac""")
         (self.folder / "apt-get").chmod(0o755)
         path = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
-        self.assertEqual(shell("true", "--package", "zstd", env=os.environ | path).returncode, -9)
+        killed = subprocess.run(["sh", "-c", 'VM_PID=$$ exec "$@"', "sh", VM, "arm64", "--package",
+                                 "zstd", "--", "true"],
+                                env=os.environ | path, input=b"", capture_output=True)
+        self.assertEqual(killed.returncode, -9)
         self.assertIn("Zstandard", self.output("zstd -V", "--package", "zstd"))
