@@ -1,22 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../../../target.mk
 
-PROGRAMS := pmu_stress
+PROGRAMS := code_patching pmu_stress
 
 vpath %.c $(TOP)/tools/gpuload
 override CPPFLAGS += -I$(TOP)/tools/gpuload
 
 include ../lib/selftests.mk
 
-$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,amdgpu attr client dice failures gpus machine \
+$(OUTPUT)/pmu_stress: $(patsubst %,$(OUTPUT)/%.o,amdgpu attr client dice failures gpus machine \
 	models module ring snapshots)
 
 ifeq ($(ARCH),arm64)
-$(BINARIES): $(patsubst %,$(OUTPUT)/%.o,channels context nouveau)
+$(OUTPUT)/pmu_stress: $(patsubst %,$(OUTPUT)/%.o,channels context nouveau)
 vpath probe.c ../brbe
 vpath probe.bpf.c ../brbe
 override CPPFLAGS += -I../brbe
-$(BINARIES): $(OUTPUT)/probe.o
-$(BINARIES): LDLIBS += -lbpf
+$(OUTPUT)/pmu_stress: $(OUTPUT)/probe.o
+$(OUTPUT)/pmu_stress: LDLIBS += -lbpf
 $(OUTPUT)/snapshots.o $(OUTPUT)/probe.o: $(OUTPUT)/probe.skel.h
 endif
