@@ -271,8 +271,20 @@ class OldRelease(Tree):
         self.assertEqual(self.state(), self.pristine)
 
 
+class FirstWholeRelease(Tree):
+    """A patch that is refitted to the newest release must still fit the ones before it."""
+
+    VERSION = "6.12.115"
+
+    def test_takes_every_part(self):
+        self.assertNotIn("left out", self.install())
+
+
 class Releases(Tree):
     """This needs the git history."""
+
+    # The last Linux that 0.1.0's patches fit
+    VERSION = "6.12.122"
 
     def test_released_tree_upgrades_and_uninstalls_byte_for_byte(self):
         for commit in RELEASES:
