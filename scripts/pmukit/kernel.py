@@ -170,6 +170,11 @@ def _objects(step: Step, name: str, additions: list[str]) -> Path:
     return objects
 
 
+def _left_out(pristine: Path) -> str:
+    """Return what scripts/install says of the parts that a tree cannot take."""
+    return "".join(install.install(pristine, dry_run=True).partition("\nleft out ")[1:])
+
+
 @contextlib.contextmanager
 def configured(step: Step, machine: Machine, kernel: str,
                custom: Config | None = None) -> Iterator[Tree]:
@@ -199,7 +204,8 @@ def configured(step: Step, machine: Machine, kernel: str,
         if lost := [f"CONFIG_{key}={value}" for key, value in (custom or wanted).items()
                     if got.get(key, "n") != value]:
             raise Error(f"{name}: Kconfig did not accept {' '.join(lost)}. Check the spelling, "
-                        f"and what each depends on; the result is in {objects / '.config'}")
+                        f"and what each depends on; the result is in {objects / '.config'}" +
+                        ("" if variant == "peer" else _left_out(pristine)))
         if custom:
             kconfig.check_guest(got, "this configuration")
         yield tree

@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from pmukit import TOP, cache, parts, sources
+from pmukit import TOP, Error, cache, kernel, machine, parts, sources
 
 PATCHED = "drivers/perf/arm_pmuv3.c"
 RELEASES = ["4f9d3b5"]
@@ -269,6 +269,10 @@ class OldRelease(Tree):
             self.assertRegex(report, rf"left out {title}: .*\(6\.12\.{release}\)")
         self.install("--uninstall")
         self.assertEqual(self.state(), self.pristine)
+
+    def test_a_guests_kernel_that_lacks_a_driver_says_why(self):
+        with self.assertRaisesRegex(Error, r"did not accept .*HV_GPCI_PMU(?s:.*)left out hv_gpci"):
+            kernel.build(machine.load("ppc64le"), f"ours@{self.VERSION}")
 
 
 class FirstWholeRelease(Tree):
