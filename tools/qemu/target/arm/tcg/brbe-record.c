@@ -148,7 +148,7 @@ void brbe_push(CPUARMState *env, BRBERecord record)
 }
 
 /* Turn a 20-bit count into a 6-bit exponent and an 8-bit mantissa. */
-static uint64_t encode_cycles(uint64_t cycles)
+static inline uint64_t QEMU_ALWAYS_INLINE encode_cycles(uint64_t cycles)
 {
     int exponent;
 
@@ -166,7 +166,8 @@ static uint64_t encode_cycles(uint64_t cycles)
  * Return the CC and CCU fields of a new record, and restart the count. A cycle
  * is an instruction. To read a clock would cost more than all else in a record.
  */
-static uint64_t take_cycles(CPUARMState *env, uint64_t source, uint64_t target)
+static inline uint64_t QEMU_ALWAYS_INLINE
+take_cycles(CPUARMState *env, uint64_t source, uint64_t target)
 {
     BRBEState *s = &env->brbe;
     uint64_t fields = R_BRBINF_CCU_MASK;
@@ -216,8 +217,8 @@ record(CPUARMState *env, BRBEType type, unsigned valid, uint64_t source,
  * Predict a taken branch, learn from it, and return whether the prediction
  * was wrong. This is meant to be easy to reason about, not to be like any CPU.
  */
-static bool mispredicts(BRBEState *s, BRBEType type, uint64_t source,
-                        uint64_t target)
+static inline bool QEMU_ALWAYS_INLINE
+mispredicts(BRBEState *s, BRBEType type, uint64_t source, uint64_t target)
 {
     uint64_t *slot = &s->targets[(source >> 2) % BRBE_TARGET_SLOTS];
     bool wrong = false;
@@ -261,16 +262,24 @@ static bool type_wanted(BRBEState *s, BRBEType type)
     return !!(s->fcr & filter_bit[type]) != FIELD_EX64(s->fcr, BRBFCR, ENI);
 }
 
-/* Let the PMU overflow if one of the counts has come that far. */
-static inline void check_overflow(CPUARMState *env)
+static inline bool is_due(BRBEState *s, BRBEEvent event)
+{
+    return s->count[event] >= qatomic_read_u64(&s->due[event]);
+}
+
+/*
+ * Let the PMU overflow if one of the counts has come that far. This runs for
+ * every branch, and GCC does not unroll a loop over the events at -O2.
+ */
+static inline void QEMU_ALWAYS_INLINE check_overflow(CPUARMState *env)
 {
     BRBEState *s = &env->brbe;
-    bool due = false;
 
-    for (int i = 0; i < BRBE_EVENTS; i++) {
-        due |= s->count[i] >= qatomic_read_u64(&s->due[i]);
-    }
-    if (due) {
+    QEMU_BUILD_BUG_ON(BRBE_EVENTS != 5);
+    if (unlikely(is_due(s, BRBE_EVENT_INSN) || is_due(s, BRBE_EVENT_BRANCH) ||
+                 is_due(s, BRBE_EVENT_TAKEN) ||
+                 is_due(s, BRBE_EVENT_MISPREDICT) ||
+                 is_due(s, BRBE_EVENT_RECORD))) {
         brbe_update_counters(env);
     }
 }
